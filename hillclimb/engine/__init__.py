@@ -1,0 +1,1 @@
+"""The scheduler, budgets, prompts, and the opening and closing of a search."""

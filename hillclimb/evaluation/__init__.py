@@ -1,0 +1,1 @@
+"""Trials, checks, judges and the keep rule."""

@@ -1,0 +1,1 @@
+"""Frozen values, journal events, and the fold from events to state."""

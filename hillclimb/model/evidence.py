@@ -1,0 +1,128 @@
+"""What the keep rule concludes. Every gain is positive when better, whatever the direction."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from attrs import field, frozen
+
+
+@frozen
+class Calibration:
+    """What the baseline's first runs say about the measure."""
+
+    score: float
+    deterministic: bool
+    noise: float = 0.0
+    """The standard deviation of one run."""
+    copy_noise: float = 0.0
+    """The part that sticks to one copy of the files, and that repeats do not average out."""
+    detectable: float = 0.0
+    """The smallest gain that the gate is likely to keep."""
+    seconds: float = 0.0
+    """Per run."""
+    cost_usd: float = 0.0
+    """Per run."""
+    pair_cap: int = 60
+    closing_pairs: int = 20
+    split_sizes: Mapping[str, int] = field(factory=dict)
+    notices: tuple[str, ...] = ()
+    """Whole sentences for the user."""
+
+
+class Stage(StrEnum):
+    LEAD = "lead"
+    """Against the leader, on train. Passing makes the candidate the leader."""
+    GATE = "gate"
+    """Against the best, on fresh or held-out data. Passing makes it the best."""
+    COUNCIL = "council"
+    """Before the judges. Passing makes it both."""
+    CLOSING = "closing"
+    """The last look at the best. Failing revokes it."""
+
+
+class Reason(StrEnum):
+    LEADS = "leads"
+    KEPT = "kept"
+    SIMPLER = "simpler"
+    NO_CHANGE = "no better"
+    WITHIN_NOISE = "within noise"
+    TOO_SMALL = "below min_gain"
+    WORSE = "worse"
+    OVERFIT = "overfit"
+    BAD_TAIL = "rare bad runs"
+    MUST_PASS = "broke a must-pass case"
+    NOT_HELD = "a held metric slipped"
+    MISMATCH = "not repeatable"
+    """A repeat of a deterministic score differed. From here on the search counts as noisy."""
+    BUGGY = "buggy"
+    GUARD_FAILED = "guard failed"
+    FLAGGED = "flagged"
+    DECLINED = "declined"
+    SLIPPED = "slipped"
+    NO_RISE = "no rise"
+
+
+@frozen
+class Gain:
+    """An estimate with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@frozen
+class Decision:
+    """One comparison, with the evidence that settled it."""
+
+    stage: Stage
+    candidate: str
+    against: str
+    reason: Reason
+    detail: str = ""
+    """A sentence for the user. Only that of the `lead` stage may reach a prompt."""
+    gain: Gain | None = None
+    score: float | None = None
+    """The candidate's score on the data that this decision used."""
+    against_score: float | None = None
+    evidence: Mapping[str, float] = field(factory=dict)
+    """Named figures, such as `pairs`, `wealth`, `bar`, `p` and `level`."""
+
+    @property
+    def passed(self) -> bool:
+        return self.reason in (Reason.LEADS, Reason.KEPT, Reason.SIMPLER)
+
+
+@frozen
+class Closing:
+    """The best against the baseline, on data that chose nothing."""
+
+    decision: Decision
+    method: str = ""
+    """Such as `20 fresh pairs` or `the holdout, 48 cases`."""
+    optimistic: bool = False
+    """There was no untouched data, so the estimate comes from data that helped to choose."""
+    holdout_reads: int = 0
+    """By every search of this problem, this one included."""
+    flaky: tuple[str, ...] = ()
+    """Cases whose score changed between runs of one candidate."""
+
+
+@frozen
+class Ballot:
+    """One judge's view of one candidate."""
+
+    judge: str
+    scores: Mapping[str, float]
+    ship: bool
+    critique: str = ""
+    leads_references: bool = True
+
+
+@frozen
+class CouncilRound:
+    candidate: str
+    ballots: tuple[Ballot, ...]
+    asking: int = 1
+    images: tuple[str, ...] = ()
+    """Rendered pictures, relative to the search's folder."""

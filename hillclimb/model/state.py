@@ -1,0 +1,302 @@
+"""The one fold from events to state, shared by the engine, resume, status and reports."""
+
+import math
+from collections import defaultdict
+
+from attrs import evolve
+
+from hillclimb.model import events
+from hillclimb.model.board import Board
+from hillclimb.model.budget import DEFAULT_ATTEMPTS, Budget, BudgetLeft
+from hillclimb.model.candidate import BASELINE, Candidate, Status
+from hillclimb.model.events import StopReason
+from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Reason, Stage
+from hillclimb.model.records import SearchState
+from hillclimb.model.trial import Split, Trial
+
+_UNFINISHED = {
+    StopReason.STOPPED: SearchState.STOPPED,
+    StopReason.BLOCKED: SearchState.STOPPED,
+    StopReason.TAMPERED: SearchState.FAILED,
+    StopReason.ERROR: SearchState.FAILED,
+}
+
+
+class State:
+    """A search as its journal tells it. Scores are in the problem's own direction, except on `board`."""
+
+    def __init__(self) -> None:
+        self.terms = events.Opened()
+        self.budget = Budget()
+        self.board = Board()
+        self.candidates: dict[str, Candidate] = {}
+        self.settled: list[str] = []
+        self.settled_at: dict[str, tuple[int, float, float]] = {}
+        """Attempts made, dollars spent and seconds elapsed when each candidate settled."""
+        self.first_with_gist: dict[str, str] = {}
+        self.start = BASELINE
+        """Where drafts start: the baseline, or the best carried over from an earlier search."""
+
+        self.calibration: Calibration | None = None
+        self.timeouts: dict[str, float] = {}
+        self.noisy = False
+        self.trials: defaultdict[tuple[str, Split], list[Trial]] = defaultdict(list)
+        """Trials with a score, by candidate and split. Those of the closing are left out."""
+        self.decisions: list[Decision] = []
+        self.leaders = [BASELINE]
+        self.kept = [BASELINE]
+        self.reads_since_keep = 0
+        self.settled_at_gate = 0
+        """The length of `settled` at the last read of the gate."""
+        self.gated: str | None = None
+        """The last candidate on which the gate reached a decision."""
+        self.misses = 0
+        """Paid attempts that have settled since the leader last changed."""
+        self.closing: Closing | None = None
+
+        self.attempts = 0
+        self.measure_runs = 0
+        self.test_reads = 0
+        self.holdout_reads = 0
+        self.faults = 0
+        self.cost_usd = 0.0
+        """The part of the spend that is known."""
+        self.unpriced_calls = 0
+        self.elapsed = 0.0
+        self.calls: list[events.Called] = []
+
+        self.notes: list[str] = []
+        self.notices: list[str] = []
+        self.lessons: list[str] = []
+        self.diagnoses: list[events.Diagnosed] = []
+        self.spot_checks: dict[str, events.SpotChecked] = {}
+        self.rounds: list[CouncilRound] = []
+        self.answers: dict[str, bool] = {}
+        """The user's yes or no, by candidate; the baseline's is the approval of the brief."""
+        self.parked: events.Parked | None = None
+        self.ended: events.Ended | None = None
+
+    @property
+    def sign(self) -> int:
+        """Multiply a score by this, and higher is better."""
+        return 1 if self.terms.direction == "max" else -1
+
+    @property
+    def leader(self) -> Candidate:
+        return self.candidates[self.leaders[-1]]
+
+    @property
+    def best(self) -> Candidate:
+        return self.candidates[self.kept[-1]]
+
+    @property
+    def next_id(self) -> str:
+        return f"c{len(self.candidates):03d}"
+
+    @property
+    def phase(self) -> SearchState:
+        """Never `lost`: only a look at the engine can tell that."""
+        if self.ended:
+            return _UNFINISHED.get(self.ended.reason, SearchState.FINISHED)
+        return SearchState.PARKED if self.parked else SearchState.RUNNING
+
+    def budget_left(self) -> BudgetLeft:
+        limits = self.budget
+        share, left = 1.0, math.inf
+        if limits.attempts:
+            share, left = 1 - self.attempts / limits.attempts, limits.attempts - self.attempts
+        spending = (
+            (self.elapsed, limits.time),
+            (self.cost_usd, limits.cost),
+            (self.measure_runs, limits.measure_runs),
+        )
+        for spent, limit in spending:
+            if limit and spent:
+                share = min(share, 1 - spent / limit)
+                if self.attempts:
+                    left = min(left, self.attempts * (limit - spent) / spent)
+        return BudgetLeft(DEFAULT_ATTEMPTS if left == math.inf else max(0, math.ceil(left)), max(0.0, share))
+
+    def apply(self, event: events.Event, elapsed: float = 0.0) -> None:
+        self.elapsed = elapsed
+        match event:
+            case events.Proposed(candidate):
+                self._add(candidate)
+            case events.Called():
+                self._count_call(event)
+            case events.Written():
+                self._write(event)
+            case events.Measured():
+                self._count_trials(event)
+            case events.Settled():
+                self._settle(event)
+            case events.Decided(decision):
+                self._decide(decision)
+            case events.GateOpened():
+                self.test_reads += 1
+                self.reads_since_keep += 1
+                self.settled_at_gate = len(self.settled)
+            case events.Pruned(candidate_id):
+                self._bar(candidate_id, "pruned")
+            case events.Closed(closing):
+                self.closing = closing
+                self._decide(closing.decision)
+            case _:
+                self._note(event)
+
+    def _note(self, event: events.Event) -> None:
+        match event:
+            case events.Opened():
+                self.terms, self.budget = event, event.budget
+                self._add(Candidate(BASELINE, status=Status.MEASURING))
+            case events.Resumed(budget):
+                self.budget, self.ended, self.parked, self.closing = budget, None, None, None
+            case events.Calibrated(calibration, timeouts):
+                self.calibration, self.timeouts = calibration, dict(timeouts)
+                self.noisy = not calibration.deterministic
+                self.notices += calibration.notices
+                trials = tuple(self.trials[BASELINE, Split.TRAIN])
+                self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
+            case events.SpotChecked():
+                self.spot_checks[event.candidate] = event
+            case events.Balloted(council_round):
+                self.rounds.append(council_round)
+            case events.Diagnosed():
+                self.diagnoses.append(event)
+            case events.Noted(text):
+                self.notes.append(text)
+            case events.Noticed(text):
+                self.notices.append(text)
+            case events.Parked():
+                self.parked = event
+            case events.Unparked(approved):
+                if self.parked and approved is not None:
+                    self.answers[self.parked.candidate or BASELINE] = approved
+                self.parked = None
+            case events.Ended():
+                self.ended, self.parked = event, None
+
+    def _add(self, candidate: Candidate) -> None:
+        self.candidates[candidate.id] = candidate
+        self.board.add(candidate)
+        self.attempts += candidate.paid
+
+    def _count_call(self, call: events.Called) -> None:
+        self.calls.append(call)
+        cost = call.result.cost_usd
+        if cost is None:
+            self.unpriced_calls += 1
+            return
+        self.cost_usd += cost
+        if call.candidate and call.purpose == "attempt":
+            candidate = self.candidates[call.candidate]
+            self.candidates[candidate.id] = evolve(candidate, cost_usd=(candidate.cost_usd or 0.0) + cost)
+
+    def _write(self, event: events.Written) -> None:
+        self.candidates[event.candidate] = evolve(
+            self.candidates[event.candidate],
+            status=Status.MEASURING,
+            change=event.change,
+            hypothesis=event.hypothesis,
+        )
+        self.first_with_gist.setdefault(event.change.gist, event.candidate)
+        if event.lesson:
+            self.lessons.append(event.lesson)
+
+    def _count_trials(self, event: events.Measured) -> None:
+        for trial in event.trials:
+            self.measure_runs += 1
+            self.faults += trial.faults
+            self.cost_usd += trial.cost_usd
+            if trial.split is Split.HOLDOUT:
+                self.holdout_reads = 1
+            if trial.score is not None and event.purpose != Stage.CLOSING:
+                self.trials[trial.candidate, trial.split].append(trial)
+
+    def _settle(self, event: events.Settled) -> None:
+        candidate = self.candidates[event.candidate]
+        self.settled.append(candidate.id)
+        if event.status is Status.FAILED:
+            self.attempts -= candidate.paid
+        else:
+            self.misses += candidate.paid
+        self.settled_at[candidate.id] = (
+            self.attempts - len(self.board.in_flight) + 1,
+            self.cost_usd,
+            self.elapsed,
+        )
+        self._replace(
+            candidate.id,
+            status=event.status,
+            score=event.score,
+            stderr=event.stderr,
+            reason=event.reason,
+            trials=tuple(self.trials.get((candidate.id, Split.TRAIN), ())),
+        )
+        if candidate.origin == "carried" and event.status is Status.SCORED:
+            self.start = candidate.id
+        if event.decision:
+            self._decide(event.decision)
+
+    def _decide(self, decision: Decision) -> None:
+        self.decisions.append(decision)
+        subject = decision.candidate
+        if decision.stage is Stage.GATE:
+            self.gated = subject
+        if decision.passed:
+            self._promote(subject, decision.stage)
+        elif decision.reason is Reason.MISMATCH:
+            # What was kept on single runs may have been luck, so it has to pass the noisy gate.
+            self.noisy, self.kept, self.gated, self.closing = True, [BASELINE], None, None
+        elif decision.reason in (Reason.FLAGGED, Reason.DECLINED):
+            self._bar(subject, decision.reason.value)
+        elif decision.reason in (Reason.BUGGY, Reason.GUARD_FAILED) and subject != BASELINE:
+            # The detail may quote held-out output, and a candidate's reason reaches prompts.
+            reason = "It failed in a later run, though its first runs had worked."
+            self._replace(subject, status=Status.BUGGY, score=None, reason=reason)
+            self._drop_unusable()
+        if decision.stage is Stage.CLOSING and not decision.passed:
+            self.kept = [BASELINE]
+
+    def _promote(self, subject: str, stage: Stage) -> None:
+        if not self.candidates[subject].usable:
+            return
+        if stage in (Stage.LEAD, Stage.COUNCIL):
+            self.leaders.append(subject)
+            self.board.lead(subject)
+            self.misses = 0
+        if stage in (Stage.GATE, Stage.COUNCIL):
+            self.kept.append(subject)
+            self.reads_since_keep = 0
+
+    def _bar(self, root: str, why: str) -> None:
+        """Bar a candidate and everything that carries its change."""
+        pending = [root]
+        while pending:
+            candidate = self.candidates[pending.pop()]
+            if not candidate.barred:
+                self._replace(candidate.id, barred=why)
+                pending += self.board.children.get(candidate.id, ())
+        self._drop_unusable()
+
+    def _drop_unusable(self) -> None:
+        self.leaders = [held for held in self.leaders if self.candidates[held].usable] or [BASELINE]
+        self.kept = [held for held in self.kept if self.candidates[held].usable] or [BASELINE]
+        if not self.candidates[self.start].usable:
+            self.start = BASELINE
+        self.board.lead(self.leaders[-1])
+
+    def _replace(self, candidate_id: str, **changes: object) -> None:
+        candidate = evolve(self.candidates[candidate_id], **changes)  # type: ignore[arg-type]
+        self.candidates[candidate_id] = candidate
+        self.board.update(candidate if self.sign > 0 else _negated(candidate))
+
+
+def _negated(candidate: Candidate) -> Candidate:
+    trials = tuple(
+        evolve(
+            trial, score=-(trial.score or 0.0), cases={case: -score for case, score in trial.cases.items()}
+        )
+        for trial in candidate.trials
+    )
+    return evolve(candidate, score=None if candidate.score is None else -candidate.score, trials=trials)

@@ -1,0 +1,45 @@
+"""One measurement."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from attrs import field, frozen
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    SCREEN = "screen"
+    TEST = "test"
+    HOLDOUT = "holdout"
+
+
+@frozen
+class Miss:
+    """A train case that a candidate failed."""
+
+    id: str
+    output: str = ""
+    feedback: str = ""
+
+
+@frozen
+class Trial:
+    """A score in the problem's own units and direction, or the reason why there is none."""
+
+    candidate: str
+    split: Split = Split.TRAIN
+    seed: int = 0
+    score: float | None = None
+    error: str = ""
+    """Why there is no score: one line, then the end of the command's output."""
+    seconds: float = 0.0
+    cases: Mapping[str, float] = field(factory=dict)
+    metrics: Mapping[str, float] = field(factory=dict)
+    cost_usd: float = 0.0
+    feedback: str = ""
+    misses: tuple[Miss, ...] = ()
+    """A bounded sample. Like `feedback`, it is empty outside the train split."""
+    faults: int = 0
+    """Infrastructure faults that were rerun on the way."""
+    models: Mapping[str, str] = field(factory=dict)
+    """Served models that the measure reported, by role: `model`, `grader`."""

@@ -1,0 +1,1 @@
+"""Settings, cases and other tools' formats, read into one `Problem`."""
