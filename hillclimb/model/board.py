@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from hillclimb.model.candidate import BASELINE, Candidate, Status
 
@@ -25,12 +25,20 @@ def _rank(candidate: Candidate) -> tuple[float, int]:
     return -candidate.score, int(candidate.id[1:])
 
 
+def _swap(ranking: list[Candidate], old: Candidate | None, new: Candidate | None) -> None:
+    if old and old.usable:
+        del ranking[bisect_left(ranking, _rank(old), key=_rank)]
+    if new and new.usable:
+        insort(ranking, new, key=_rank)
+
+
 class Board:
     """Holds every candidate with its scores turned so that higher is better."""
 
     def __init__(self) -> None:
         self.candidates: list[Candidate] = []
         self.ranked: list[Candidate] = []
+        self.tips: list[Candidate] = []
         self.in_flight: dict[str, Candidate] = {}
         self.buggy_tips: dict[str, Candidate] = {}
         self.lineages: dict[str, Lineage] = {}
@@ -55,25 +63,26 @@ class Board:
         """Take in a candidate that has settled, or has been barred or found buggy since."""
         position = int(candidate.id[1:])
         old, self.candidates[position] = self.candidates[position], candidate
-        if old.usable:
-            del self.ranked[bisect_left(self.ranked, _rank(old), key=_rank)]
-        if candidate.usable:
-            insort(self.ranked, candidate, key=_rank)
+        _swap(self.ranked, old, candidate)
         if candidate.status is Status.BUGGY and not candidate.barred and not self.children.get(candidate.id):
             self.buggy_tips[candidate.id] = candidate
         else:
             self.buggy_tips.pop(candidate.id, None)
         landed = candidate.settled and self.in_flight.pop(candidate.id, None) is not None
         if lineage := self.lineages.get(candidate.lineage):
-            tip = self._tip(lineage, candidate)
-            self.lineages[lineage.id] = Lineage(lineage.id, tip, lineage.attempts, lineage.in_flight - landed)
+            self._retip(lineage, self._tip(lineage, candidate), landed)
 
     def lead(self, candidate_id: str) -> None:
         """The leader tips its lineage even when a lucky run ranks a relative higher."""
         self.leader = candidate_id
         leader = self.get(candidate_id)
-        if leader.lineage in self.lineages:
-            self.lineages[leader.lineage] = evolve(self.lineages[leader.lineage], tip=leader)
+        if leader.usable and (lineage := self.lineages.get(leader.lineage)):
+            self._retip(lineage, leader)
+
+    def _retip(self, lineage: Lineage, tip: Candidate | None, landed: bool = False) -> None:
+        self.lineages[lineage.id] = Lineage(lineage.id, tip, lineage.attempts, lineage.in_flight - landed)
+        if tip is not lineage.tip:
+            _swap(self.tips, lineage.tip, tip)
 
     def _tip(self, lineage: Lineage, changed: Candidate) -> Candidate | None:
         tip = lineage.tip

@@ -70,6 +70,14 @@ class SearchView:
     def lineages(self) -> Sequence[Lineage]:
         return tuple(self._board.lineages.values())
 
+    def lineage(self, lineage_id: str) -> Lineage:
+        return self._board.lineages.get(lineage_id) or Lineage(lineage_id)
+
+    @property
+    def tips(self) -> Sequence[Candidate]:
+        """The tip of each lineage that has one, from the highest score down."""
+        return _ReadOnly(self._board.tips)
+
     @property
     def in_flight(self) -> Sequence[Candidate]:
         return tuple(self._board.in_flight.values())
@@ -89,6 +97,20 @@ class SearchView:
         while candidate.operator == "debug" and candidate.parent:
             depth, candidate = depth + 1, self[candidate.parent]
         return depth
+
+    def score(self, candidate: Candidate) -> float:
+        """Its score or, if it has none, that of the nearest ancestor that has."""
+        while candidate.score is None:
+            candidate = self[candidate.parent or BASELINE]
+        return candidate.score
+
+    def rise(self, candidate: Candidate) -> float:
+        """How far it scores above the better of its parents."""
+        return self.score(candidate) - max(self.score(self[one]) for one in candidate.parents or (BASELINE,))
+
+    def gained(self, candidate: Candidate) -> bool:
+        """Whether it is usable, and leads or beats its parents by more than the noise."""
+        return candidate.usable and (candidate.id == self._board.leader or self.rise(candidate) > self.noise)
 
     def merges_cleanly(self, one: str, other: str) -> bool:
         """Whether an ensemble of these two is something new that costs no agent call."""
