@@ -1,0 +1,1 @@
+"""Terminal, Markdown and HTML views, as pure functions of a search's state."""

@@ -1,0 +1,242 @@
+"""Plain text for a terminal. It imports neither rich nor Jinja, so `status` and `ls` start fast."""
+
+import time
+from collections.abc import Sequence
+
+from hillclimb.errors import UsageError
+from hillclimb.model import events
+from hillclimb.model.candidate import BASELINE, Candidate
+from hillclimb.model.comparison import Comparison
+from hillclimb.model.evidence import CouncilRound, Decision, Stage
+from hillclimb.model.state import State
+from hillclimb.model.text import clipped
+from hillclimb.report import explain, ledger
+from hillclimb.report.columns import WIDTH, fit, labelled, table, wrap
+from hillclimb.report.figures import Scale, count, duration, money, number
+from hillclimb.report.verdict import Summary, share_gained, verdict_of
+
+_MARGIN = 10
+
+
+def _blocks(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def _section(title: str, body: str) -> str:
+    return body and f"{fit(title)}\n{body}"
+
+
+def verdict_text(summary: Summary) -> str:
+    """The lines that a search ends on; also its status in any state."""
+    if summary["state"] == "damaged":
+        return wrap(f"Search {summary['search']} is damaged. {summary['message']}")
+    verdict = verdict_of(summary)
+    facts = [("Proof", verdict.certainty), ("Spent", verdict.spent), ("State", verdict.ending)]
+    facts += [("Note", caveat) for caveat in verdict.caveats]
+    lines = [wrap(verdict.headline), labelled(facts, _MARGIN)]
+    room = max((len(command) for command, _ in verdict.commands), default=0)
+    for position, (command, purpose) in enumerate(verdict.commands):
+        lead = ("" if position else "  Next").ljust(_MARGIN)
+        lines.append(wrap(f"{command:{room}}  # {purpose}", lead))
+    return "\n".join(lines)
+
+
+def searches_text(summaries: Sequence[Summary], width: int = WIDTH) -> str:
+    if not summaries:
+        return "No searches yet. Start one with `hillclimb run`, or try `hillclimb demo`."
+    return table([("SEARCH", "AGE", "STATE", "RESULT", "COST", "GOAL"), *map(_search_row, summaries)], width)
+
+
+def _search_row(summary: Summary) -> tuple[str, ...]:
+    age = ""
+    if created := summary.get("created"):
+        seconds = max(0, time.time() - created)
+        units = (("d", 86400), ("h", 3600), ("m", 60))
+        age = next((f"{seconds // size:.0f}{unit}" for unit, size in units if seconds >= size), "now")
+    if summary["state"] == "damaged":
+        return summary["search"], age, "damaged", "", "", summary["goal"] or summary["message"]
+    result = share_gained(summary) or summary["verdict"].replace("_", " ")
+    return summary["search"], age, summary["state"], result, money(summary["cost_usd"]), summary["goal"]
+
+
+def preflight_text(state: State) -> str:
+    """What the baseline's runs say about the search to come."""
+    if not (found := state.calibration):
+        return "The baseline has not been measured yet."
+    price = f" and costs {money(found.cost_usd)}" if found.cost_usd else ""
+    pace = f"One run takes {Scale(timed=True, digits=2)(found.seconds)}{price}."
+    attempts = state.budget_left().attempts
+    # Under noise a candidate meets the leader in about two pairs, and the gate reads about twice.
+    runs = attempts + 12 if found.deterministic else 4 * attempts + found.pair_cap + 2 * found.closing_pairs
+    runs = min(runs, state.budget.measure_runs or runs)
+    bill = f" and {money(runs * found.cost_usd)}" if found.cost_usd else ""
+    outlook = (
+        f"Measuring {count(attempts, 'attempt')} should take about {duration(runs * found.seconds)}{bill}"
+    )
+    facts = [*explain.measure_facts(state), ("Pace", f"{pace} {outlook}, on top of the agents' calls.")]
+    return labelled(facts + [("Note", notice) for notice in found.notices])
+
+
+def event_line(state: State, event: events.Event) -> str | None:
+    """Plain progress, once `event` has been applied; None if it is not worth a line."""
+    match event:
+        case events.Settled():
+            return _settled_line(state, event)
+        case events.Decided(decision):
+            return _decision_line(state, decision)
+        case events.Closed(closing) if not closing.decision.passed and closing.decision.candidate != BASELINE:
+            return _decision_line(state, closing.decision)
+        case events.Calibrated():
+            return preflight_text(state)
+        case events.Balloted(council_round):
+            ayes = sum(ballot.ship for ballot in council_round.ballots)
+            return f"{council_round.candidate}  council: {ayes} of {len(council_round.ballots)} would ship"
+    sentence = _announcement(state, event)
+    return wrap(sentence, indent="  ") if sentence else None
+
+
+def _announcement(state: State, event: events.Event) -> str | None:
+    match event:
+        case events.Opened():
+            return f"Search {event.search}: {fit(event.goal, 200)}\nMeasuring the baseline ..."
+        case events.Resumed():
+            return f"Resuming {state.terms.search} after {count(state.attempts, 'attempt')}."
+        case events.SpotChecked():
+            return f"Spot check: {fit(explain.spot_check(event), 300)}"
+        case events.Diagnosed(cause, advice):
+            return f"Stalled, diagnosed as {cause}. {fit(advice, 300)}"
+        case events.Noticed(text):
+            return f"Note: {text}"
+        case events.Pruned(candidate):
+            return f"Pruned {candidate} and all that builds on it."
+        case events.Parked():
+            return f"Parked: {event.message}"
+        case events.Unparked():
+            return "Going on."
+    return None
+
+
+def _settled_line(state: State, event: events.Settled) -> str:
+    candidate, decision = state.candidates[event.candidate], event.decision
+    scale = Scale.apart(state.terms.timed, event.score, decision.against_score if decision else None)
+    outcome = decision.reason.value if decision else event.status.value
+    words = event.reason.partition("\n")[0] or explain.gist(candidate)
+    return fit(f"{candidate.id}  {scale(event.score):>9}  {outcome:12}  {words}")
+
+
+def _decision_line(state: State, decision: Decision) -> str:
+    gained = decision.passed and decision.gain and decision.stage is not Stage.COUNCIL
+    words = (
+        Scale(state.terms.timed).interval(decision.gain)
+        if gained and decision.gain
+        else explain.why(decision)
+    )
+    return fit(f"{decision.candidate}  {decision.stage.value:>9}  {decision.reason.value:12}  {words}")
+
+
+def search_text(state: State, summary: Summary) -> str:
+    """`show` for a whole search."""
+    entries, scale, terms = ledger.entries(state), ledger.scale_of(state), state.terms
+    setup = f"{terms.policy} with {', '.join(terms.agents)}; seed {terms.seed}; sandbox {terms.sandbox}."
+    candidates = [
+        (f"  {key}", entry.candidate.parent or "", scale(entry.candidate.score), entry.outcome)
+        + (explain.gist(entry.candidate),)
+        for key, entry in entries.items()
+    ]
+    rates = [
+        ("" if position else f"  {facet}", fit(rate.name, 40), f"{rate.kept} of {rate.tried}", rate.share)
+        for facet, rows in ledger.keep_rates(entries).items()
+        for position, rate in enumerate(rows)
+    ]
+    gates = [
+        _explained(state, held, f"{held.candidate}  ") for held in state.decisions if held.stage != Stage.LEAD
+    ]
+    return _blocks(
+        wrap(f"Search {terms.search}: {terms.goal}")
+        + "\n"
+        + labelled([("Policy", setup), *explain.measure_facts(state)]),
+        _section("Candidates", table([("  ID", "FROM", "TRAIN", "OUTCOME", "HYPOTHESIS"), *candidates])),
+        _section("Decisions on the best", "\n".join(gates)),
+        _section("Keep rates", table(rates)),
+        _section("Findings", labelled(explain.findings(state), 15)),
+        verdict_text(summary),
+    )
+
+
+def _explained(state: State, decision: Decision, subject: str = "") -> str:
+    sentences = f"{explain.why(decision)} {explain.evidence(decision, state.terms.timed)}"
+    return (
+        wrap(explain.heading(decision), f"  {subject}")
+        + "\n"
+        + wrap(sentences, " " * (len(subject) or 2) + "  ")
+    )
+
+
+def candidate_text(state: State, candidate_id: str, diff: str) -> str:
+    """`show` for one candidate; `diff` is against its first parent."""
+    if candidate_id not in state.candidates:
+        raise UsageError(
+            f"Search {state.terms.search} has no candidate {candidate_id!r}. "
+            f"Its ids run from {BASELINE} to {next(reversed(state.candidates))}."
+        )
+    entry = ledger.entries(state)[candidate_id]
+    rounds = [_round_text(held) for held in state.rounds if held.candidate == candidate_id]
+    return _blocks(
+        f"{candidate_id}: {entry.outcome}\n{labelled(_candidate_facts(state, entry.candidate), 14)}",
+        _section("Decisions", "\n".join(_explained(state, decision) for decision in entry.decisions)),
+        _section("Council", "\n".join(rounds)),
+        _section(f"Diff against {entry.candidate.parent or BASELINE}", diff and wrap(diff.rstrip("\n"))),
+    )
+
+
+def _candidate_facts(state: State, candidate: Candidate) -> list[tuple[str, str]]:
+    scale, change, check = ledger.scale_of(state), candidate.change, state.spot_checks.get(candidate.id)
+    error = f" ± {Scale(scale.timed, 2)(candidate.stderr)}" if candidate.stderr else ""
+    score = f"{scale(candidate.score)}{error} on train, from {count(len(candidate.trials), 'run')}"
+    moved = ledger.case_changes(state, candidate, candidate.parent or BASELINE)
+    return [
+        ("Hypothesis", candidate.hypothesis),
+        ("Origin", explain.provenance(candidate)),
+        ("Inspired by", ", ".join(candidate.inspirations)),
+        ("Hint", candidate.hint),
+        ("Score", "" if candidate.score is None else score),
+        ("Metrics", ", ".join(f"{name} {number(value)}" for name, value in candidate.metrics.items())),
+        ("Failure", clipped(candidate.reason, 4000)),
+        ("Barred", candidate.barred and f"Nothing may build on it: {candidate.barred}."),
+        (
+            "Files",
+            (change.paths and f"{', '.join(change.paths)} (+{change.added} -{change.removed} in all)") or "",
+        ),
+        ("Better on", fit(", ".join(case for case, _, _, better in moved if better), 600)),
+        ("Worse on", fit(", ".join(case for case, _, _, better in moved if not better), 600)),
+        ("Spot check", explain.spot_check(check) if check else ""),
+    ]
+
+
+def _round_text(council_round: CouncilRound) -> str:
+    lines = []
+    for ballot in council_round.ballots:
+        scores = ", ".join(f"{category} {score:g}" for category, score in ballot.scores.items())
+        lines.append(
+            wrap(f"Asking {council_round.asking}, {ballot.judge} {explain.vote(ballot)}: {scores}", "  ")
+        )
+        if ballot.critique:
+            lines.append(wrap(ballot.critique, "    "))
+    return "\n".join(lines)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    arms = [
+        wrap(arm.label)
+        + "\n"
+        + labelled(
+            [
+                ("Mean gain", f"{Scale().interval(arm.mean)} over {count(len(arm.gains), 'repeat')}"),
+                ("Cost", money(arm.cost_usd)),
+                ("Standing", explain.arm_verdict(arm, comparison)),
+            ],
+            13,
+        )
+        for arm in comparison.arms
+    ]
+    return _blocks(wrap(f"Run {comparison.run}: gain in {comparison.metric}, under equal budgets"), *arms)
