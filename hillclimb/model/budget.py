@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from attrs import Attribute, astuple, evolve, field, frozen
 
@@ -26,7 +27,7 @@ def parse_duration(value: float | str | None) -> float | None:
     return sum(float(amount) * _UNIT_SECONDS[unit[0]] for amount, unit in re.findall(_SPAN, text))
 
 
-def _positive(_: object, limit: "Attribute[float | None]", value: float | None) -> None:
+def _positive(_: object, limit: "Attribute[Any]", value: Any) -> None:
     if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
         raise UsageError(f"budget.{limit.name} must be a number above zero, not {value!r}.")
 

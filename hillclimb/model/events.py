@@ -59,6 +59,7 @@ class Calibrated:
     calibration: Calibration
     timeouts: Mapping[str, float] = field(factory=dict)
     """Seconds allowed for each command, by its setting's name."""
+    passed_tests: tuple[str, ...] = ()
 
 
 @frozen

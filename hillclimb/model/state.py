@@ -8,7 +8,7 @@ from attrs import evolve
 from hillclimb.model import events
 from hillclimb.model.board import Board
 from hillclimb.model.budget import DEFAULT_ATTEMPTS, Budget, BudgetLeft
-from hillclimb.model.candidate import BASELINE, Candidate, Status
+from hillclimb.model.candidate import BASELINE, Candidate, Kind, Status
 from hillclimb.model.events import StopReason
 from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Reason, Stage
 from hillclimb.model.records import SearchState
@@ -39,10 +39,13 @@ class State:
 
         self.calibration: Calibration | None = None
         self.timeouts: dict[str, float] = {}
+        self.passed_tests: frozenset[str] = frozenset()
         self.noisy = False
         self.trials: defaultdict[tuple[str, Split], list[Trial]] = defaultdict(list)
         """Trials with a score, by candidate and split. Those of the closing are left out."""
         self.decisions: list[Decision] = []
+        self.contests: dict[str, Decision] = {}
+        """How each candidate fared against the leader of its day."""
         self.leaders = [BASELINE]
         self.kept = [BASELINE]
         self.reads_since_keep = 0
@@ -52,9 +55,13 @@ class State:
         """The last candidate on which the gate reached a decision."""
         self.misses = 0
         """Paid attempts that have settled since the leader last changed."""
+        self.missed_kinds: list[Kind] = []
+        self.diagnosed = False
+        """Whether the present run of misses has had its diagnosis."""
         self.closing: Closing | None = None
 
         self.attempts = 0
+        self.free_tunings = 0
         self.measure_runs = 0
         self.test_reads = 0
         self.holdout_reads = 0
@@ -151,7 +158,8 @@ class State:
                 self._add(Candidate(BASELINE, status=Status.MEASURING))
             case events.Resumed(budget):
                 self.budget, self.ended, self.parked, self.closing = budget, None, None, None
-            case events.Calibrated(calibration, timeouts):
+            case events.Calibrated(calibration, timeouts, passed_tests):
+                self.passed_tests = frozenset(passed_tests)
                 self.calibration, self.timeouts = calibration, dict(timeouts)
                 self.noisy = not calibration.deterministic
                 self.notices += calibration.notices
@@ -163,6 +171,7 @@ class State:
                 self.rounds.append(council_round)
             case events.Diagnosed():
                 self.diagnoses.append(event)
+                self.diagnosed = True
             case events.Noted(text):
                 self.notes.append(text)
             case events.Noticed(text):
@@ -175,9 +184,12 @@ class State:
                 self.parked = None
             case events.Ended():
                 self.ended, self.parked = event, None
+                if event.reason is StopReason.TAMPERED:
+                    self.kept, self.gated = [BASELINE], None
 
     def _add(self, candidate: Candidate) -> None:
         self.candidates[candidate.id] = candidate
+        self.free_tunings += candidate.origin == "tuner"
         self.board.add(candidate)
         self.attempts += candidate.paid
 
@@ -218,8 +230,9 @@ class State:
         self.settled.append(candidate.id)
         if event.status is Status.FAILED:
             self.attempts -= candidate.paid
-        else:
-            self.misses += candidate.paid
+        elif candidate.paid:
+            self.misses += 1
+            self.missed_kinds += [candidate.kind] if candidate.kind else []
         self.settled_at[candidate.id] = (
             self.attempts - len(self.board.in_flight) + 1,
             self.cost_usd,
@@ -236,6 +249,7 @@ class State:
         if candidate.origin == "carried" and event.status is Status.SCORED:
             self.start = candidate.id
         if event.decision:
+            self.contests[candidate.id] = event.decision
             self._decide(event.decision)
 
     def _decide(self, decision: Decision) -> None:
@@ -264,7 +278,7 @@ class State:
         if stage in (Stage.LEAD, Stage.COUNCIL):
             self.leaders.append(subject)
             self.board.lead(subject)
-            self.misses = 0
+            self.misses, self.missed_kinds, self.diagnosed = 0, [], False
         if stage in (Stage.GATE, Stage.COUNCIL):
             self.kept.append(subject)
             self.reads_since_keep = 0

@@ -24,11 +24,11 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
     """`folder` is the search's own, where its patch lies."""
     best, decision = state.best, proof(state)
     baseline_score, best_score, gain = state.candidates[BASELINE].score, best.score, None
+    exact = not state.noisy and not (state.calibration and state.calibration.split_sizes)
     if decision and decision.against == BASELINE and decision.gain:
         baseline_score, best_score, gain = decision.against_score, decision.score, asdict(decision.gain)
-    elif decision and not state.noisy and best_score is not None and baseline_score is not None:
-        if not (state.calibration and state.calibration.split_sizes):
-            gain = dict.fromkeys(("estimate", "low", "high"), state.sign * (best_score - baseline_score))
+    elif decision and exact and best_score is not None and baseline_score is not None:
+        gain = dict.fromkeys(("estimate", "low", "high"), state.sign * (best_score - baseline_score))
     ended, parked = state.ended, state.parked
     return {
         "search": state.terms.search,
@@ -51,7 +51,7 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         "leader": {"id": state.leader.id, "score": state.leader.score},
         "closed": state.closing is not None,
         "method": state.closing.method if state.closing else "",
-        "optimistic": bool(decision) and (state.closing.optimistic if state.closing else state.noisy),
+        "optimistic": bool(decision) and (state.closing.optimistic if state.closing else not exact),
         "holdout_reads": state.closing.holdout_reads if state.closing else 0,
         "spot_checked": best.id in state.spot_checks,
         "known_cost_usd": round(state.cost_usd, 6),
