@@ -1,0 +1,248 @@
+"""Lays flags over the problem's file over the user's config, and builds a `Problem` and its `Settings`."""
+
+import csv
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import attrs
+
+from hillclimb.errors import UsageError, suggestion
+from hillclimb.problem.convert import build, convert, keys_of, options_of, require
+from hillclimb.problem.files import read_toml
+from hillclimb.problem.settings import Settings
+from hillclimb.problem.spec import Problem
+
+Table = dict[str, Any]
+
+FILE_NAME = "hillclimb.toml"
+STORE_URL_VARIABLE = "HILLCLIMB_STORE_URL"
+
+
+def _read_own_format(folder: Path) -> Table | None:
+    return _read_file(folder / FILE_NAME) if (folder / FILE_NAME).exists() else None
+
+
+READERS: list[Callable[[Path], Table | None]] = [_read_own_format]
+"""Each turns a folder into the keys of a `hillclimb.toml`, or returns None if the format is not its own."""
+
+_FIELDS = attrs.fields_dict(Problem) | attrs.fields_dict(Settings)
+_SCORE_KEYS = ("direction", "metric", "target", "deterministic", "references", "optimize", "hold")
+_UNTIMED_KEYS = ("measure", "run", "pattern", "cases", "checks", "per_case", "screen")
+_MEANT = {
+    "policy": "search.policy",
+    "agent": "search.agents",
+    "budget": "budget.time",
+    "store": "store.backend",
+}
+"""What people mean when they give a table's name a single value."""
+
+
+def load(source: str | Path | Problem, overrides: Mapping[str, Any] = {}) -> tuple[Problem, Settings]:
+    """The problem in a folder, a `.toml` file or an object. `overrides` has dotted keys; None is no override."""
+    flags = _nested(overrides)
+    table = attrs.asdict(source, recurse=False) if isinstance(source, Problem) else _read(Path(source))
+    if table is None:
+        require(
+            flags.keys() & {"goal", "scope", "time", "measure", "run"},
+            f"{Path(source).resolve()} has no {FILE_NAME}. Write one with `hillclimb init`, pass --goal, "  # type: ignore[arg-type]
+            "--scope and --time or --measure, or see a search with `hillclimb demo`.",
+        )
+    origin = {} if isinstance(source, Problem) else {"root": Path(source).expanduser()}
+    problem, settings = _built(_layered(_user_config(), origin | (table or {}), _environment(), flags))
+    require(problem.root.is_dir(), f"There is no folder {problem.root}.")
+    return problem, settings
+
+
+def load_settings(folder: str | Path = ".", overrides: Mapping[str, Any] = {}) -> Settings:
+    """The settings alone, for commands that need the store but no problem."""
+    table = _read_own_format(Path(folder)) or {}
+    return _settings(_layered(_user_config(), table, _environment(), _nested(overrides)))
+
+
+def user_config_path() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("hillclimb") / "config.toml"
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """The key and value of `--set KEY=VALUE`. The value is TOML if that suits the key's type, else text."""
+    key, equals, written = (part.strip() for part in text.partition("="))
+    require(key and equals, f"--set takes KEY=VALUE, such as budget.attempts=50, not {text!r}.")
+    kind = _type_at(_parts(key))
+    try:
+        (value,) = tomllib.loads(f"value = {written}").values()
+    except ValueError:
+        return key, written
+    if not isinstance(value, list | dict):
+        try:
+            convert(value, kind, key)
+        except UsageError:
+            if {str, tuple[str, ...]} & set(options_of(kind)):
+                return key, written
+    return key, value
+
+
+def dump(problem: Problem, settings: Settings) -> Table:
+    """Every key as a JSON value, less a callable measure and the store's password."""
+    table = attrs.asdict(attrs.evolve(problem, measure=str) if callable(problem.measure) else problem)
+    table |= attrs.asdict(settings)
+    if callable(problem.measure):
+        del table["measure"]
+    if url := settings.store.url:
+        table["store"]["url"] = re.sub(
+            r"(://[^:/]*):.*@", r"\1@", re.sub(r"(?i)\w*password=[^&]*&?", "", url)
+        )
+    plain: Table = json.loads(json.dumps(table, default=str))
+    return plain
+
+
+def restore(data: Mapping[str, Any], overrides: Mapping[str, Any] = {}) -> tuple[Problem, Settings]:
+    """What `dump` was given. A callable measure has to be in `overrides` before it can be called."""
+    return _built(_layered({"measure": _absent_measure, **data}, _nested(overrides)))
+
+
+def _absent_measure(workdir: Path) -> float:
+    raise UsageError("This search's measure is a Python function. Resume it from Python, with that function.")
+
+
+def _read(source: Path) -> Table | None:
+    source = source.expanduser()
+    if source.is_dir():
+        return next((table for reader in READERS if (table := reader(source)) is not None), None)
+    require(source.exists(), f"There is no folder or file {source}.")
+    require(source.suffix.lower() == ".toml", f"{source} is neither a folder nor a .toml file.")
+    return _read_file(source)
+
+
+def _read_file(path: Path) -> Table:
+    table = _checked(read_toml(path), path)
+    return table | {"root": path.parent / convert(table.get("root", "."), Path, "root").expanduser()}
+
+
+def _user_config() -> Table:
+    path = user_config_path()
+    return _checked(read_toml(path), path) if path.is_file() else {}
+
+
+def _environment() -> Table:
+    url = os.environ.get(STORE_URL_VARIABLE)
+    return {"store": {"url": url}} if url else {}
+
+
+def _nested(overrides: Mapping[str, Any]) -> Table:
+    table: Table = {}
+    for key, value in overrides.items():
+        if value is not None:
+            for part in reversed(_parts(key)):
+                value = {part: value}
+            table = _merged(table, value)
+    return _checked(table)
+
+
+def _parts(key: str) -> list[str]:
+    """As in TOML, quotes keep a dot inside a name."""
+    return next(csv.reader([key], delimiter="."))
+
+
+def _checked(table: Table, path: Path | None = None) -> Table:
+    """Refuse unknown keys while it is still known which file they are in."""
+    try:
+        for key, value in table.items():
+            _type_at([key])
+            if key in _MEANT and isinstance(value, str | int | float | list):
+                raise UsageError(f"{key} must be a table. Did you mean {_MEANT[key]}?")
+            for inner in value if isinstance(value, Mapping) else ():
+                _type_at([key, inner])
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}" if path else str(error)) from None
+    return table
+
+
+def _type_at(parts: list[str]) -> Any:
+    """The annotation of a dotted key."""
+    kind: Any = None
+    for depth, part in enumerate(parts):
+        holder = options_of(kind)[0]
+        if get_origin(holder) is Mapping:
+            kind = get_args(holder)[1]
+        elif holder is not Any:
+            holder = get_args(holder)[0] if get_origin(holder) is tuple else holder
+            known = _FIELDS if depth == 0 else attrs.fields_dict(holder) if attrs.has(holder) else {}
+            if part not in known:
+                raise UsageError(
+                    f"Unknown key {'.'.join(parts[: depth + 1])}. {_advice(parts[:depth], part, known)}"
+                )
+            kind = known[part].type
+    return kind
+
+
+def _advice(table: list[str], name: str, known: Mapping[str, Any]) -> str:
+    if not known:
+        return f"{'.'.join(table)} is not a table."
+    keys = [*keys_of(Problem), *keys_of(Settings)]
+    name = name.lower().replace("-", "_")
+    if near := [key for key in known if name in (key, key.removesuffix("s"))]:
+        return suggestion(name, near)
+    if homes := [key for key in keys if key.rpartition(".")[2] == name]:
+        places = [repr(key) if "." in key else f"{key!r}, above the first table" for key in homes]
+        return f"Did you mean {' or '.join(places)}?"
+    nearest = suggestion(name, known)
+    return suggestion(name, keys) if nearest.startswith("Known") and not table else nearest
+
+
+def _layered(*layers: Table) -> Table:
+    """Later layers win, and take with them what only made sense beside the values that they replace."""
+    table: Table = {}
+    for layer in layers:
+        table = _merged(
+            {key: value for key, value in table.items() if key not in _outdated(table, layer)}, layer
+        )
+    return table
+
+
+def _outdated(below: Table, above: Table) -> list[str]:
+    keys: list[str] = []
+    if above.get("time") and (below.get("measure") or below.get("run")):
+        keys += [*_UNTIMED_KEYS, *_SCORE_KEYS]
+    if above.get("measure"):
+        keys += ["time", *_SCORE_KEYS] if below.get("time") else ["checks"]
+    old, new = (_as_table(layer.get("search")).get("policy") for layer in (below, above))
+    if old and new and old != new:
+        keys.append("policy")
+    return keys
+
+
+def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> Table:
+    table = dict(below)
+    for key, value in above.items():
+        table[key] = (
+            _merged(_as_table(table.get(key)), value) if isinstance(value, Mapping) and value else value
+        )
+    return table
+
+
+def _as_table(value: Any) -> Mapping[str, Any]:
+    if attrs.has(type(value)):
+        return attrs.asdict(value, recurse=False)
+    return value if isinstance(value, Mapping) else {}
+
+
+def _built(table: Table) -> tuple[Problem, Settings]:
+    own = attrs.fields_dict(Problem)
+    return build(Problem, {key: value for key, value in table.items() if key in own}), _settings(table)
+
+
+def _settings(table: Table) -> Settings:
+    store = _as_table(table.get("store"))
+    if store.get("url") and "backend" not in store:
+        backend = "postgresql" if str(store["url"]).startswith("postgres") else "sqlite"
+        table = table | {"store": {**store, "backend": backend}}
+    own = attrs.fields_dict(Settings)
+    settings: Settings = build(Settings, {key: value for key, value in table.items() if key in own})
+    return settings
