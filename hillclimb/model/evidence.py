@@ -23,7 +23,21 @@ class Calibration:
     cost_usd: float = 0.0
     """Per run."""
     pair_cap: int = 60
+    """The most pairs in one read of the gate."""
     closing_pairs: int = 20
+    """Zero if the budget has no room for them, or the score is a deterministic scalar."""
+    lead_pairs: int = 12
+    """The most pairs that one candidate gets against the leader."""
+    repeats: int = 9
+    """Runs of the final best, while the score counts as deterministic."""
+    reads: int | None = None
+    """If runs or cases are scarce, the one or two reads that share the whole allowance."""
+    rebuild: bool = False
+    """The gate and the closing take each run on a fresh copy."""
+    seeded: bool = False
+    """Nearly all the noise comes from the seed, so that it cancels within a pair."""
+    shared_noise: bool = False
+    """The cases of one run rise and fall together, so many cases cannot stand in for many runs."""
     split_sizes: Mapping[str, int] = field(factory=dict)
     notices: tuple[str, ...] = ()
     """Whole sentences for the user."""
@@ -87,6 +101,8 @@ class Decision:
     against_score: float | None = None
     evidence: Mapping[str, float] = field(factory=dict)
     """Named figures, such as `pairs`, `wealth`, `bar`, `p` and `level`."""
+    demotes: bool = False
+    """The candidate failed the gate in a way that later changes would inherit, so it leads no longer."""
 
     @property
     def passed(self) -> bool:

@@ -1,0 +1,223 @@
+"""What the baseline's first runs say about the measure, and how to spend a budget on it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from statistics import fmean, median, stdev
+
+from attrs import evolve
+
+from hillclimb.errors import UsageError
+from hillclimb.evaluation.keep import stats
+from hillclimb.evaluation.keep.cases import LOOKS, flaky, passes, unit_totals
+from hillclimb.evaluation.keep.exact import alike
+from hillclimb.evaluation.keep.match import Meter, Pair, counted
+from hillclimb.evaluation.keep.terms import Terms
+from hillclimb.model.budget import DEFAULT_ATTEMPTS
+from hillclimb.model.candidate import BASELINE
+from hillclimb.model.evidence import Calibration
+from hillclimb.model.trial import Split, Trial
+
+_NIGHT, _FEWEST_IN_A_NIGHT = 8 * 3600, 80  # without a limit, a slow measure is still sized to one night
+_TIGHT, _AMPLE = 40, 160  # runs
+_FEW_UNITS = 30
+_FEWEST_REPEATS, _FEWEST_CLOSING_PAIRS, _CLOSING_PASSES = 4, 6, 4
+_FEWEST_CANDIDATES = 2
+
+
+def calibrate(terms: Terms, meter: Meter) -> Calibration:
+    _check_cases(terms)
+    state, spent = terms.state, terms.state.measure_runs
+    if meter.runs_left() < 2:
+        _refuse(terms, _minimum(terms, deterministic=bool(terms.problem.deterministic)) + 4)
+    trials, pairs = _run_baseline(terms, meter)
+    if missing := sorted(terms.problem.hold.keys() - terms.held_metrics(trials[0])):
+        raise UsageError(f"`hold` names the metric {missing[0]!r}, but the measure does not report it.")
+    held_out = meter.run(BASELINE, Split.TEST) if terms.units else None
+    plan = _describe(terms, trials, pairs)
+    needed = _minimum(terms, plan.deterministic)
+    if meter.runs_left() < needed:
+        _refuse(terms, needed + min(state.measure_runs - spent, 4 + bool(terms.units)), plan)
+    plan = _size(terms, plan, _affordable(meter, plan.seconds))
+    plan = evolve(plan, detectable=_detectable(terms, plan))
+    return evolve(plan, notices=tuple(_notices(terms, plan, trials, held_out)))
+
+
+def _run_baseline(terms: Terms, meter: Meter) -> tuple[list[Trial], list[Pair]]:
+    """Pairs of the baseline against itself, every second one on fresh copies."""
+    if terms.problem.deterministic:
+        return [meter.run(BASELINE)], []
+    pairs = [meter.pair(BASELINE, BASELINE)]
+    runs = _affordable(meter, pairs[0][0].seconds)
+    most = 2 if runs < _TIGHT else 3 if runs < _AMPLE or terms.units else 6
+    while len(pairs) < most and meter.runs_left() >= 2:
+        pairs.append(meter.pair(BASELINE, BASELINE, fresh_copy=len(pairs) % 2 == 1))
+        if len(pairs) == 3 and all(alike(pairs[0][0], trial) for pair in pairs for trial in pair):
+            break
+    return [trial for pair in pairs for trial in pair], pairs
+
+
+def _affordable(meter: Meter, seconds: float) -> float:
+    runs = meter.runs_left()
+    return runs if runs < math.inf or not seconds else max(_FEWEST_IN_A_NIGHT, _NIGHT / seconds)
+
+
+def _describe(terms: Terms, trials: list[Trial], pairs: list[Pair]) -> Calibration:
+    problem, scores = terms.problem, [trial.score or 0.0 for trial in trials]
+    steady = problem.time is None and all(alike(trials[0], trial) for trial in trials)
+    plan = Calibration(
+        score=fmean(scores) if terms.units and not steady else median(scores),
+        deterministic=steady if problem.deterministic is None else problem.deterministic,
+        seconds=median(trial.seconds for trial in trials),
+        cost_usd=fmean(trial.cost_usd for trial in trials),
+        split_sizes=terms.split_sizes,
+    )
+    if steady or not pairs:
+        return plan
+    gaps = [(one.score or 0.0) - (other.score or 0.0) for one, other in pairs]
+    one_copy, two_copies = stats.spread(gaps[::2]), stats.spread(gaps[1::2])
+    noise = stats.spread([one - other for index, one in enumerate(scores) for other in scores[:index]])
+    sticks = two_copies > 4 * one_copy and (len(pairs) > 3 or not one_copy)
+    return evolve(
+        plan,
+        noise=noise,
+        copy_noise=math.sqrt(two_copies**2 - one_copy**2) if sticks else 0.0,
+        seeded=max(one_copy, two_copies) < noise / 4,
+        shared_noise=terms.by_case
+        and stats.move_together([unit_totals(t.cases, terms.units) for t in trials]),
+    )
+
+
+def _check_cases(terms: Terms) -> None:
+    if not terms.units:
+        return
+    fewest = (
+        stats.fewest_units(stats.level(1, terms.keep.alpha, _scarce_reads(terms))) if terms.by_case else 1
+    )
+    train, test = terms.unit_count(Split.TRAIN), terms.unit_count(Split.TEST)
+    if test < fewest or not train:
+        raise UsageError(
+            f"Too few cases to prove a gain: there are {train} in train and {test} in test, counting a group "
+            f"as one. The minimum is 1 in train and {fewest} in test. Add cases (40 or more work well), or "
+            "assign them in a `split` column."
+        )
+
+
+def _scarce_reads(terms: Terms) -> int:
+    return min(2, terms.state.budget.test_reads or 2)
+
+
+def _minimum(terms: Terms, deterministic: bool) -> int:
+    """The fewest runs, after preflight, in which a gain can be found and proved."""
+    if deterministic:
+        return _FEWEST_CANDIDATES + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
+    if terms.by_case:
+        return _FEWEST_CANDIDATES + 4
+    return _FEWEST_CANDIDATES + 2 * _fewest_pairs(terms)
+
+
+def _fewest_pairs(terms: Terms) -> int:
+    return stats.fewest_pairs(stats.level(1, terms.keep.alpha, _scarce_reads(terms)))
+
+
+def _refuse(terms: Terms, runs: int, plan: Calibration | None = None) -> None:
+    budget, limits = terms.state.budget, []
+    if budget.measure_runs:
+        limits.append(f"budget.measure_runs to at least {runs}")
+    if budget.time and plan:
+        limits.append(f"budget.time to at least {math.ceil(runs * plan.seconds)}s plus the agents' time")
+    if budget.cost and plan and plan.cost_usd:
+        limits.append(f"budget.cost to at least ${runs * plan.cost_usd:.2f} plus the agents' cost")
+    raise UsageError(
+        f"The budget is too small to prove a gain, which takes a minimum of {runs} runs of this measure. "
+        f"Set {' and '.join(limits) or 'a budget with room for them'}."
+    )
+
+
+def _size(terms: Terms, plan: Calibration, runs: float) -> Calibration:
+    """Give the gate and the closing at most half of the runs, unless proof needs more."""
+    budget, spare = terms.state.budget, min(runs, 1e6)
+    tight = runs < _AMPLE and not plan.deterministic
+    few_units = terms.by_case and terms.unit_count(Split.TEST) < _FEW_UNITS
+    reads = _scarce_reads(terms) if tight or few_units or (budget.test_reads or 3) <= 2 else None
+    if terms.by_case and not plan.shared_noise:
+        pair_cap = _clamp(spare / 12, 1, LOOKS[-1])
+        closing_pairs = _clamp(spare / 20, 1, _CLOSING_PASSES)
+    else:
+        pair_cap = _clamp(spare / 6, _fewest_pairs(terms), plan.pair_cap)
+        closing_pairs = _clamp(spare / 8, 0, plan.closing_pairs)
+        closing_pairs *= closing_pairs >= _FEWEST_CLOSING_PAIRS
+    each = (spare - 2 * (pair_cap + closing_pairs)) / (budget.attempts or DEFAULT_ATTEMPTS)
+    return evolve(
+        plan,
+        pair_cap=pair_cap,
+        closing_pairs=closing_pairs,
+        lead_pairs=plan.lead_pairs if each >= 5 else 2 if each >= 3 else 0,
+        repeats=_clamp(spare / 2, _FEWEST_REPEATS, plan.repeats),
+        reads=reads,
+        # Preflight misses copy noise that is small, yet enough to fool the gate. So rebuild if there is time.
+        rebuild=plan.copy_noise > 0 or _NIGHT >= _AMPLE * plan.seconds,
+    )
+
+
+def _clamp(value: float, low: int, high: int) -> int:
+    return max(low, min(int(value), high))
+
+
+def _detectable(terms: Terms, plan: Calibration) -> float:
+    allowed = stats.level(1, terms.keep.alpha, plan.reads)
+    if terms.by_case:
+        test = terms.state.trials[BASELINE, Split.TEST][0]
+        mean = fmean(test.cases.values())
+        scale = abs((test.score or 0.0) / mean) if mean else 1.0
+        swing = 1.0 if set(test.cases.values()) <= {0, 1} else stdev(test.cases.values())
+        fewest = scale * swing * stats.fewest_units(allowed) / terms.unit_count(Split.TEST)
+        return math.hypot(fewest, 4 * plan.noise / math.sqrt(plan.pair_cap))
+    # Fitted to simulation: the gain that a duel keeps about four times in five.
+    return plan.noise * 3.2 * math.sqrt(-math.log(allowed) / plan.pair_cap)
+
+
+def _notices(terms: Terms, plan: Calibration, trials: list[Trial], held_out: Trial | None) -> Iterator[str]:
+    first = trials[0]
+    if terms.meets_target(plan.score):
+        yield "The baseline already meets the target. Raise the target, or choose a cost to lower instead."
+    elif not terms.problem.optimize and _lacks_headroom(first, terms.state.sign):
+        yield (
+            "The baseline leaves little or no headroom. Add harder cases, or make cost the goal: "
+            "`optimize` a metric and `hold` the score."
+        )
+    if held_out and terms.by_case and _far_apart(first.cases, held_out.cases):
+        yield (
+            "The baseline scores very differently on train and test, so they may not be samples of one "
+            "task, and gains on train may not carry over."
+        )
+    if plan.deterministic and len(trials) > 1:
+        yield (
+            "The score ignores HILLCLIMB_SEED. If the measure draws random numbers from a seed of its own, "
+            "a gain holds for that seed only."
+        )
+    if plan.copy_noise:
+        yield "The score differs between copies of the same files, so every pair is taken on fresh copies."
+    if terms.units and (unsteady := sorted(flaky(trials))):
+        shown = ", ".join(unsteady[:8]) + (", ..." if len(unsteady) > 8 else "")
+        yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {shown}."
+    if plan.reads and (terms.units or not plan.deterministic):
+        yield f"There is little data to spare, so the whole error allowance goes to {counted(plan.reads, 'read')}."
+    if terms.units and not plan.split_sizes.get(Split.HOLDOUT):
+        yield "There is no holdout, so the estimate will come from the test cases and be optimistic."
+    for name, hold in terms.problem.hold.items():
+        if not terms.margin(name) and len({trial.metrics.get(name) for trial in trials}) > 1:
+            yield f"The metric {name!r} is noisy. With a margin of {hold.margin}, only a gain in it will hold it."
+
+
+def _lacks_headroom(trial: Trial, sign: int) -> bool:
+    scores = trial.cases.values()
+    if scores and all(0 <= score <= 1 for score in scores):
+        return fmean(passes(score, sign) for score in scores) >= 0.95
+    return sign < 0 and trial.score == 0
+
+
+def _far_apart(train: Mapping[str, float], test: Mapping[str, float]) -> bool:
+    one, other = list(train.values()), list(test.values())
+    gap = abs(fmean(one) - fmean(other))
+    chance = 3 * math.hypot(stats.standard_error(one), stats.standard_error(other))
+    return gap > max(chance, 0.1 * max(abs(fmean(one)), abs(fmean(other))))

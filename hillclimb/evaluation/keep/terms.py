@@ -1,0 +1,115 @@
+"""What the problem and its settings ask of a candidate, in numbers."""
+
+from collections.abc import Iterable
+from statistics import fmean
+
+from hillclimb.evaluation.keep.match import Match
+from hillclimb.model.candidate import BASELINE
+from hillclimb.model.evidence import Reason, Stage
+from hillclimb.model.state import State
+from hillclimb.model.trial import Split, Trial
+from hillclimb.problem.case import Case
+from hillclimb.problem.settings import KeepSettings, amount
+from hillclimb.problem.spec import Problem
+
+OWN_SCORE = "score"
+"""The metric that holds the measure's own score when another is optimised."""
+
+
+def _or_equal(needed: float) -> float:
+    """A match asks for more than it needs. This lets an exact hit count, too."""
+    return needed - max(abs(needed) * 1e-9, 1e-12)
+
+
+class Terms:
+    def __init__(self, state: State, problem: Problem, keep: KeepSettings, cases: Iterable[Case]) -> None:
+        self.state, self.problem, self.keep = state, problem, keep
+        self.units: dict[str, str] = {}
+        self.must_pass: dict[Split, list[str]] = {}
+        self._splits: dict[Split, list[str]] = {}
+        for case in cases:
+            self.units[case.id] = case.unit
+            self._splits.setdefault(case.split, []).append(case.unit)
+            if case.must_pass:
+                self.must_pass.setdefault(case.split, []).append(case.id)
+        self.split_sizes = {split.value: len(units) for split, units in self._splits.items()}
+        self.by_case = bool(self.units) and not problem.optimize
+        """Whether the score that is climbed is made of the cases' scores."""
+        self.proving_split = Split.TEST if self.units else Split.TRAIN
+        self._anchors: dict[tuple[Stage, str, bool], str] = {}
+
+    def unit_count(self, split: Split) -> int:
+        return len(set(self._splits.get(split, ())))
+
+    @property
+    def case_sign(self) -> int:
+        """Per-case values stay the measure's own when a metric is optimised."""
+        if not self.problem.optimize:
+            return self.state.sign
+        own = self.problem.hold.get(OWN_SCORE)
+        return -1 if own and own.direction == "min" else 1
+
+    def meets_target(self, score: float | None) -> bool:
+        target = self.problem.target
+        return target is not None and score is not None and self.state.sign * (score - target) >= 0
+
+    def match(self, stage: Stage, challenger: str, holder: str, level: float = 0.0) -> Match:
+        """What it takes to replace `holder` as the leader or as the best."""
+        needed = 0.0
+        if self.keep.simpler is not None and self.only_removes(challenger, holder):
+            needed = self.simpler_floor()
+        elif stage is Stage.GATE and self.keep.min_gain:
+            min_gain = amount(self.keep.min_gain, self._baseline_score)
+            needed = _or_equal(min_gain) if min_gain else 0.0
+        split = Split.TRAIN if stage is Stage.LEAD else self.proving_split
+        return Match(stage, challenger, self.anchor(stage, holder), self.state.sign, needed, split, level)
+
+    def only_removes(self, challenger: str, holder: str) -> bool:
+        new, old = self.state.candidates[challenger].change, self.state.candidates[holder].change
+        dropped, removed = old.added - new.added, new.removed - old.removed
+        return min(dropped, removed) >= 0 and dropped + removed > 0
+
+    def simpler_floor(self) -> float:
+        return _or_equal(-amount(self.keep.simpler or 0.0, self._baseline_score))
+
+    def anchor(self, stage: Stage, holder: str) -> str:
+        """The last holder that won on its score. Later ones are measured against it, so margins never add up."""
+        if self.keep.simpler is None or holder == BASELINE:
+            return holder
+        key = (stage, holder, self.state.noisy)
+        if key not in self._anchors:
+            own = (one for one in reversed(self.state.decisions) if one.candidate == holder)
+            won = next((one for one in own if one.passed and one.stage is stage), None)
+            self._anchors[key] = won.against if won and won.reason is Reason.SIMPLER else holder
+        return self._anchors[key]
+
+    def holds(self, match: Match) -> list[Match]:
+        """The matches against the baseline that the challenger must not lose, one for each held metric."""
+        return [
+            Match(
+                match.stage,
+                match.challenger,
+                BASELINE,
+                1 if hold.direction == "max" else -1,
+                _or_equal(-self.margin(name)),
+                match.split,
+                match.level,
+                self._metric(name),
+            )
+            for name, hold in self.problem.hold.items()
+        ]
+
+    def held_metrics(self, trial: Trial) -> set[str]:
+        return {name for name in self.problem.hold if not self._metric(name) or name in trial.metrics}
+
+    def margin(self, name: str) -> float:
+        trials = self.state.trials[BASELINE, Split.TRAIN][:4]
+        reference = fmean(trial.metrics.get(name, trial.score or 0.0) for trial in trials)
+        return amount(self.problem.hold[name].margin, reference)
+
+    def _metric(self, name: str) -> str | None:
+        return None if name == OWN_SCORE and not self.problem.optimize else name
+
+    @property
+    def _baseline_score(self) -> float:
+        return self.state.candidates[BASELINE].score or 0.0
