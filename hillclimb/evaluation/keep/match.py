@@ -75,7 +75,10 @@ class Match:
         scores: tuple[float, float] | tuple[None, None] = (None, None),
         **evidence: float,
     ) -> Decision:
-        return Decision(self.stage, self.challenger, self.holder, reason, detail, gain, *scores, evidence)
+        ours, theirs = scores
+        return Decision(
+            self.stage, self.challenger, self.holder, reason, detail, gain, ours, theirs, evidence
+        )
 
 
 class Rule:

@@ -59,7 +59,7 @@ class Referee:
             return False
         if not self.is_read():
             gain = state.sign * ((leader.score or 0.0) - (state.best.score or 0.0))
-            return final or gain > min(terms.match(Stage.GATE, leader.id, state.kept[-1]).needed, gain * 2)
+            return final or gain > terms.match(Stage.GATE, leader.id, state.kept[-1]).needed
         if final or self._reads_left() < 1:
             return self._reads_left() >= 1
         if self._is_perfect(leader.id):
@@ -98,7 +98,7 @@ class Referee:
         """Measure the best against the baseline, if possible on data that chose nothing."""
         state, terms = self.state, self._terms
         split = Split.HOLDOUT if holdout and terms.unit_count(Split.HOLDOUT) else terms.proving_split
-        floor = terms.simpler_floor() if terms.anchor(Stage.GATE, state.kept[-1]) == BASELINE else 0.0
+        floor = terms.simpler_floor() if terms.anchor(Stage.GATE, state.kept[-1]) != state.kept[-1] else 0.0
         match = Match(Stage.CLOSING, state.kept[-1], BASELINE, state.sign, floor, split, terms.keep.alpha)
         if mismatch := self._mismatch(meter, match, self._plan.repeats):
             return Closing(mismatch)
@@ -119,15 +119,15 @@ class Referee:
         assert gain
         return gain
 
-    def reserve(self) -> int:
-        """Runs to keep back for the last gate and the closing."""
-        plan = self.state.calibration
+    def reserve(self, *, gate: bool = True) -> int:
+        """Runs to keep back for the closing and, with `gate`, for the last gate."""
+        plan, terms = self.state.calibration, self._terms
         if plan is None:
             return 0
+        holdout = bool(plan.split_sizes.get(Split.HOLDOUT))
         if not self.state.noisy:
-            return 1 + plan.repeats + (3 if self._terms.units else 0)
-        closes_afresh = not self._terms.by_case or plan.split_sizes.get(Split.HOLDOUT)
-        return 2 * (plan.pair_cap + (plan.closing_pairs if closes_afresh else 0))
+            return plan.repeats + 2 * holdout + gate * (1 + bool(terms.units))
+        return 2 * (gate * plan.pair_cap + (holdout or not terms.by_case) * plan.closing_pairs)
 
     def stop_reason(self) -> StopReason | None:
         state, terms = self.state, self._terms
