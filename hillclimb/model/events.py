@@ -124,6 +124,14 @@ class Decided:
 
 
 @frozen
+class Judged:
+    """A judge's verdict on a claim, kept so that the same input is never paid for twice."""
+
+    key: str
+    holds: bool
+
+
+@frozen
 class SpotChecked:
     candidate: str
     games_measure: bool
@@ -200,6 +208,7 @@ Event = (
     | Settled
     | GateOpened
     | Decided
+    | Judged
     | SpotChecked
     | Balloted
     | Diagnosed

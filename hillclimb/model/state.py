@@ -1,7 +1,7 @@
 """The one fold from events to state, shared by the engine, resume, status and reports."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from attrs import evolve
 
@@ -68,9 +68,13 @@ class State:
         self.faults = 0
         self.cost_usd = 0.0
         """The part of the spend that is known."""
+        self.agent_cost_usd = 0.0
         self.unpriced_calls = 0
         self.elapsed = 0.0
         self.calls: list[events.Called] = []
+        self.calls_for: Counter[str] = Counter()
+        """How many calls, retries included, each candidate has had."""
+        self.verdicts: dict[str, bool] = {}
 
         self.notes: list[str] = []
         self.notices: list[str] = []
@@ -165,6 +169,8 @@ class State:
                 self.notices += calibration.notices
                 trials = tuple(self.trials[BASELINE, Split.TRAIN])
                 self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
+            case events.Judged(key, holds):
+                self.verdicts[key] = holds
             case events.SpotChecked():
                 self.spot_checks[event.candidate] = event
             case events.Balloted(council_round):
@@ -196,12 +202,15 @@ class State:
     def _count_call(self, call: events.Called) -> None:
         self.calls.append(call)
         cost = call.result.cost_usd
+        candidate = self.candidates[call.candidate] if call.candidate and call.purpose == "attempt" else None
+        if candidate:
+            self.calls_for[candidate.id] += 1
         if cost is None:
             self.unpriced_calls += 1
             return
         self.cost_usd += cost
-        if call.candidate and call.purpose == "attempt":
-            candidate = self.candidates[call.candidate]
+        self.agent_cost_usd += cost
+        if candidate:
             self.candidates[candidate.id] = evolve(candidate, cost_usd=(candidate.cost_usd or 0.0) + cost)
 
     def _write(self, event: events.Written) -> None:

@@ -44,6 +44,8 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         "cost_usd": None if state.unpriced_calls else round(state.cost_usd, 6),
         "patch": str(folder / PATCH_NAME) if decision else None,
         "message": ended.message if ended else parked.message if parked else "",
+        "parked_on": parked.on if parked else None,
+        "deterministic": not state.noisy,
         "goal": state.terms.goal,
         "metric": state.terms.metric,
         "direction": state.terms.direction,
