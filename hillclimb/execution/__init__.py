@@ -1,0 +1,1 @@
+"""The one way to run a process: with limits, in a sandbox, and leaving no survivors."""

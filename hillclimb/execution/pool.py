@@ -1,0 +1,130 @@
+"""The engine's side of its wardens: one for each command in flight, kept for the next."""
+
+import atexit
+import os
+import pickle
+import select
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from hillclimb.errors import Blocked
+from hillclimb.execution.warden.job import Job
+
+_BOOT = "import sys; sys.path += sys.argv[1:]; from warden.main import main; main()"
+
+
+class WardenLost(Exception):
+    """The warden was killed before it could answer."""
+
+
+class Warden:
+    """Lives until its socket closes, which the kernel sees to however the engine ends."""
+
+    def __init__(self) -> None:
+        psutil = find_spec("psutil")
+        folders = [
+            Path(__file__).parent,
+            *([Path(psutil.origin).parents[1]] if psutil and psutil.origin else []),
+        ]
+        options = ["-ISB" if sys.dont_write_bytecode else "-IS", "-X", "utf8"]
+        self.channel, theirs = socket.socketpair()
+        self.channel.settimeout(None)
+        theirs.settimeout(None)
+        self.replies = self.channel.makefile("rb")
+        self.ready = self.spent = False
+        with theirs:
+            self.pid = os.posix_spawn(
+                sys.executable,
+                [sys.executable, *options, "-c", _BOOT, *folders],
+                {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
+                    *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)),
+                ],
+                setsid=True,
+                setsigmask=(),
+                setsigdef=(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGCHLD),
+            )
+
+    def carry_out(self, job: Job) -> object:
+        try:
+            if not self.ready:
+                self.ready = self._receive() == "ready"
+            self.channel.sendall(pickle.dumps(tuple(job)))
+            return self._receive()
+        except (EOFError, ConnectionError, pickle.UnpicklingError) as error:
+            if self.ready:
+                raise WardenLost from error
+            raise Blocked(
+                f"Cannot start {sys.executable} to run commands. Check that it still works."
+            ) from error
+
+    def _receive(self) -> object:
+        reply, self.spent = pickle.load(self.replies)  # Spent: it has a child that cannot be killed.
+        return reply
+
+    def is_fit(self) -> bool:
+        hung_up = select.poll()
+        hung_up.register(self.channel, select.POLLIN)
+        return not self.spent and not hung_up.poll(0)
+
+    def dismiss(self) -> None:
+        """Returns once the warden has ended whatever it was running."""
+        self.replies.close()
+        self.channel.close()
+        with suppress(ChildProcessError):
+            os.waitpid(self.pid, 0)
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.wardens: set[Warden] = set()
+        self.idle: list[Warden] = []
+        release = self.lock.release
+        os.register_at_fork(before=self.lock.acquire, after_in_parent=release, after_in_child=self._disown)
+        atexit.register(self._hang_up)
+
+    def _disown(self) -> None:
+        """A forked child must neither talk to its parent's wardens nor keep them alive."""
+        for warden in list(self.wardens):
+            if (descriptor := warden.channel.detach()) >= 0:
+                os.close(descriptor)
+        self.wardens, self.idle = set(), []
+        self.lock.release()
+
+    def _hang_up(self) -> None:
+        for warden in self.idle:
+            warden.replies.close()
+            warden.channel.close()
+
+    @contextmanager
+    def lease(self) -> Iterator[Warden]:
+        with self.lock:
+            while self.idle and not self.idle[-1].is_fit():
+                self._retire(self.idle.pop())
+            warden = self.idle.pop() if self.idle else Warden()
+            self.wardens.add(warden)
+        try:
+            yield warden
+        except BaseException:  # Ctrl-C above all: the command must be gone before the caller goes on.
+            self._retire(warden)
+            raise
+        with self.lock:
+            self.idle.append(warden)
+
+    def _retire(self, warden: Warden) -> None:
+        warden.dismiss()
+        self.wardens.discard(warden)
+
+
+@cache
+def pool() -> Pool:
+    return Pool()

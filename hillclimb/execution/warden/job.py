@@ -1,0 +1,39 @@
+"""What the engine asks of a warden."""
+
+from typing import NamedTuple
+
+HIDDEN, READ, WRITE, DEVICE = "hidden", "read", "write", "device"
+GRACE_SECONDS = 3.0
+"""How long an interrupted command may take to wind up."""
+MARKER = "HILLCLIMB_WARDEN"
+"""Holds `PID:FOLDER` in every command's environment, which proves whose a stray process is."""
+
+
+class Job(NamedTuple):
+    argv: tuple[str, ...]
+    cwd: str
+    env: dict[str, str]
+    stdin: bytes
+    timeout: float | None
+    memory_bytes: int
+    stop_file: str | None
+    secrets: tuple[str, ...]
+    log: str | None
+    interrupt_first: bool
+    abort_pattern: str | None
+    output_limit: int
+    tmp_link: tuple[str, str] | None = None
+    """A symbolic link, and its target, to hold for as long as the command runs."""
+    wrapped: bool = False
+    """`argv` builds a sandbox, prints a line, and starts the command once it has read one."""
+    landlock: dict[str, str] | None = None
+    """The access to each path and all below it. The deepest rule wins."""
+    network: bool = True
+
+
+class SandboxFailed(Exception):
+    """The walls could not be put up, so the command never began."""
+
+
+def record_of(log: str) -> str:
+    return f"{log}.done"

@@ -1,0 +1,88 @@
+"""The Landlock sandbox. It can only allow, so what is hidden is left out by allowing all around it."""
+
+import os
+import socket
+import stat
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import PurePath
+
+from . import seccomp
+from .job import DEVICE, HIDDEN, READ, WRITE, SandboxFailed
+from .kernel import drop_capabilities, syscall
+
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
+PATH_BENEATH = 1
+EXECUTE, WRITE_FILE, READ_FILE, READ_DIR = 1, 2, 4, 8
+TRUNCATE, IOCTL_DEV, RESOLVE_UNIX = 1 << 14, 1 << 15, 1 << 16
+FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX
+DEVICE_RIGHTS = WRITE_FILE | READ_FILE | READ_DIR | TRUNCATE | IOCTL_DEV
+RIGHTS_SINCE = {1: 13, 2: 14, 3: 15, 5: 16, 9: 17}
+"""How many rights on files the kernel knows, by the version of its Landlock."""
+SCOPES_SINCE, ABSTRACT_SOCKETS_AND_SIGNALS = 6, 0b11
+
+
+def version() -> int:
+    try:
+        return syscall(CREATE_RULESET, 0, 0, 1)
+    except OSError:
+        return 0
+
+
+def allowed(rules: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Paths and their access, such that none lies above something hidden."""
+    above_hidden = {
+        str(up) for path, access in rules.items() if access == HIDDEN for up in PurePath(path).parents
+    }
+    waiting = [(path, access) for path, access in rules.items() if access != HIDDEN]
+    for path, access in waiting:
+        if path not in above_hidden:
+            yield path, access
+            continue
+        with suppress(OSError), os.scandir(path) as entries:
+            waiting += [
+                (each.path, access) for each in entries if each.path not in rules and not each.is_symlink()
+            ]
+
+
+class Landlock:
+    """Built in the warden, and entered by its child just before that becomes the command."""
+
+    def __init__(self, rules: dict[str, str], network: bool, held: ExitStack) -> None:
+        if not (abi := version()):
+            raise SandboxFailed("this kernel has no Landlock, or it is switched off")
+        known = (1 << max(count for since, count in RIGHTS_SINCE.items() if since <= abi)) - 1
+        scopes = ABSTRACT_SOCKETS_AND_SIGNALS if abi >= SCOPES_SINCE else 0
+        self.ruleset = syscall(CREATE_RULESET, struct.pack("QQQ", known, 0, scopes), 24, 0)
+        held.callback(os.close, self.ruleset)
+        rights = {READ: EXECUTE | READ_FILE | READ_DIR, WRITE: known, DEVICE: known & DEVICE_RIGHTS}
+        grants = list(allowed(rules))
+        for path, access in grants:
+            self._allow(path, rights[access])
+        self.writable = [path for path, access in grants if access == WRITE]
+        self.network, self.held = network, held
+        self.ours, self.theirs = map(held.enter_context, socket.socketpair())
+
+    def _allow(self, path: str, rights: int) -> None:
+        with suppress(OSError):  # What has vanished or cannot be reached stays denied.
+            handle = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            try:
+                if not stat.S_ISDIR(os.fstat(handle).st_mode):
+                    rights &= FILE_RIGHTS
+                syscall(ADD_RULE, self.ruleset, PATH_BENEATH, struct.pack("=Qi", rights, handle), 0)
+            finally:
+                os.close(handle)
+
+    def enter(self) -> None:
+        drop_capabilities()
+        syscall(RESTRICT_SELF, self.ruleset, 0)
+        socket.send_fds(self.theirs, [b"."], seccomp.install(self.network))
+
+    def readers(self) -> dict[int, Callable[[], None]]:
+        """What the warden must attend to while the command runs."""
+        listeners = socket.recv_fds(self.ours, 1, 1)[1]
+        for listener in listeners:
+            self.held.callback(os.close, listener)
+        return {listener: partial(seccomp.answer_chmod, listener, self.writable) for listener in listeners}

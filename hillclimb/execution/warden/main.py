@@ -1,0 +1,88 @@
+"""A warden's life: it takes jobs from the socket on its standard input until the engine lets go."""
+
+import fcntl
+import json
+import os
+import pickle
+import signal
+from contextlib import ExitStack, suppress
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from .job import Job, SandboxFailed, record_of
+from .tree import LINUX, Tree
+from .watch import Watch
+
+ENGINE = 0
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    """Splits in two, so that a command that kills or stops its parent is still ended by the other half."""
+    os.chdir("/")
+    for name in os.listdir("/dev/fd"):  # noqa: PTH208
+        if int(name) > 2:
+            os.closerange(int(name), int(name) + 1)
+    _adopt_orphans()
+    if worker := os.fork():
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.waitpid(worker, os.WUNTRACED)
+        Tree().end()
+    else:
+        _adopt_orphans()
+        with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+            _serve()
+    os._exit(0)
+
+
+def _adopt_orphans() -> None:
+    if LINUX:
+        from .kernel import prctl
+
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def _serve() -> None:
+    child_ended, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    jobs, replies = os.fdopen(ENGINE, "rb", closefd=False), os.fdopen(ENGINE, "wb", closefd=False)
+    reply: object = "ready"
+    while True:
+        pickle.dump((reply, Tree().reap()), replies)
+        replies.flush()
+        job = Job(*pickle.load(jobs))
+        try:
+            reply = _carry_out(job, child_ended)
+        except SandboxFailed as failure:
+            reply = str(failure)
+        except (OSError, ValueError) as error:
+            reply = error
+
+
+def _carry_out(job: Job, child_ended: int) -> dict[str, Any]:
+    with ExitStack() as held:
+        log = held.enter_context(_open_log(job.log)) if job.log else None
+        if job.tmp_link:
+            link, target = map(Path, job.tmp_link)
+            link.symlink_to(target)
+            held.callback(link.unlink, missing_ok=True)
+        outcome = Watch(job, ENGINE, child_ended, log).run()
+        if log:
+            with suppress(OSError):  # A full disk must not cost the result.
+                Path(record_of(log.name)).write_text(json.dumps(outcome))
+                log.seek(0)
+                log.write(outcome["stdout"].encode())
+                log.truncate()
+        return outcome
+
+
+def _open_log(path: str) -> FileIO:
+    """The log stays locked until the outcome lies beside it, so that a new engine can wait for that."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(record_of(path)).unlink(missing_ok=True)
+    log = FileIO(path, "w")
+    fcntl.flock(log, fcntl.LOCK_EX)
+    return log
