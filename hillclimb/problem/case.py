@@ -26,7 +26,3 @@ class Case:
     def unit(self) -> str:
         """Cases of one unit share a split, and count as one in a paired test."""
         return self.group or self.id
-
-    def checks_with(self, common: tuple[Check, ...]) -> tuple[Check, ...]:
-        """The problem's checks and its own; with neither, an exact match with `expected`."""
-        return (*common, *self.checks) or (Check("exact"),)

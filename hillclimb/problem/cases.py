@@ -59,7 +59,7 @@ def read_cases(path: Path, *, screen: bool = False) -> CaseSet:
 
 
 def append_cases(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    """Add rows in the file's own format, or start the file. If the result would not be valid, nothing changes."""
+    """Add rows in the file's own format, or start the file. If one is not valid, nothing changes."""
     text = read_text(path, CASE_FILE_LIMIT_MB) if path.exists() else ""
     with _located(path):
         text = with_rows(path, text, list(rows))

@@ -54,7 +54,7 @@ def build(kind: Any, table: Mapping[str, Any], key: str = "") -> Any:
     for name, field in known.items():
         if name not in table:
             require(field.default is not attrs.NOTHING, f"{prefix}{name} is missing.")
-        elif field.converter is parse_duration and isinstance(table[name], str) and table[name]:
+        elif _is_duration(field) and isinstance(table[name], str) and table[name]:
             values[name] = _duration(table[name], prefix + name)
         else:
             values[name] = convert(table[name], field.type, prefix + name)
@@ -108,6 +108,10 @@ def _scalar(value: Any, kind: Any) -> Any:
     if kind in (int, float) and isinstance(value, numbers.Real) and abs(value) < math.inf:  # type: ignore[operator]
         return kind(value) if kind is float or value % 1 == 0 else _MISMATCH
     return _MISMATCH
+
+
+def _is_duration(field: Any) -> bool:
+    return field.converter is parse_duration
 
 
 def _duration(text: str, key: str) -> float | None:

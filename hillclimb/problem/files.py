@@ -26,5 +26,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path, SETTINGS_LIMIT_MB))
     except (ValueError, RecursionError) as error:
         raise UsageError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes; use 'single' ones around backslashes."
+            f"{path} is not valid TOML: {error}. "
+            "Text needs straight quotes; use 'single' ones around backslashes."
         ) from None

@@ -43,17 +43,10 @@ _MEANT = {
 
 
 def load(source: str | Path | Problem, overrides: Mapping[str, Any] = {}) -> tuple[Problem, Settings]:
-    """The problem in a folder, a `.toml` file or an object. `overrides` has dotted keys; None is no override."""
+    """From a folder, a `.toml` file or an object. `overrides` has dotted keys, and None overrides nothing."""
     flags = _nested(overrides)
-    table = attrs.asdict(source, recurse=False) if isinstance(source, Problem) else _read(Path(source))
-    if table is None:
-        require(
-            flags.keys() & {"goal", "scope", "time", "measure", "run"},
-            f"{Path(source).resolve()} has no {FILE_NAME}. Write one with `hillclimb init`, pass --goal, "  # type: ignore[arg-type]
-            "--scope and --time or --measure, or see a search with `hillclimb demo`.",
-        )
-    origin = {} if isinstance(source, Problem) else {"root": Path(source).expanduser()}
-    problem, settings = _built(_layered(_user_config(), origin | (table or {}), _environment(), flags))
+    table = attrs.asdict(source, recurse=False) if isinstance(source, Problem) else _read(Path(source), flags)
+    problem, settings = _built(_layered(_user_config(), table, _environment(), flags))
     require(problem.root.is_dir(), f"There is no folder {problem.root}.")
     return problem, settings
 
@@ -90,10 +83,7 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 def dump(problem: Problem, settings: Settings) -> Table:
     """Every key as a JSON value, less a callable measure and the store's password."""
-    table = attrs.asdict(attrs.evolve(problem, measure=str) if callable(problem.measure) else problem)
-    table |= attrs.asdict(settings)
-    if callable(problem.measure):
-        del table["measure"]
+    table = attrs.asdict(problem, filter=lambda _, value: not callable(value)) | attrs.asdict(settings)
     if url := settings.store.url:
         table["store"]["url"] = re.sub(
             r"(://[^:/]*):.*@", r"\1@", re.sub(r"(?i)\w*password=[^&]*&?", "", url)
@@ -111,13 +101,21 @@ def _absent_measure(workdir: Path) -> float:
     raise UsageError("This search's measure is a Python function. Resume it from Python, with that function.")
 
 
-def _read(source: Path) -> Table | None:
+def _read(source: Path, flags: Table) -> Table:
     source = source.expanduser()
-    if source.is_dir():
-        return next((table for reader in READERS if (table := reader(source)) is not None), None)
-    require(source.exists(), f"There is no folder or file {source}.")
-    require(source.suffix.lower() == ".toml", f"{source} is neither a folder nor a .toml file.")
-    return _read_file(source)
+    if not source.is_dir():
+        require(source.exists(), f"There is no folder or file {source}.")
+        require(source.suffix.lower() == ".toml", f"{source} is neither a folder nor a .toml file.")
+        return _read_file(source)
+    for reader in READERS:
+        if (table := reader(source)) is not None:
+            return {"root": source} | table
+    require(
+        flags.keys() & {"goal", "scope", "time", "measure", "run"},
+        f"{source.resolve()} has no {FILE_NAME}. Write one with `hillclimb init`, or pass --goal, --scope "
+        "and --time or --measure. To see a search first, run `hillclimb demo`.",
+    )
+    return {"root": source}
 
 
 def _read_file(path: Path) -> Table:
@@ -221,9 +219,7 @@ def _outdated(below: Table, above: Table) -> list[str]:
 def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> Table:
     table = dict(below)
     for key, value in above.items():
-        table[key] = (
-            _merged(_as_table(table.get(key)), value) if isinstance(value, Mapping) and value else value
-        )
+        table[key] = _merged(_as_table(table.get(key)), value) if isinstance(value, Mapping) else value
     return table
 
 

@@ -65,7 +65,7 @@ class SearchSettings:
         require_slots(self.parallel, "search.parallel")
         require_slots(self.measure_parallel, "search.measure_parallel")
         require((self.seed or 0) >= 0, f"search.seed must be zero or more, not {self.seed}.")
-        operators = [operator.value for operator in Operator]
+        operators = [operator.value for operator in Operator if operator != Operator.ASK]
         for name in self.routes:
             require(name in operators, f"search.routes.{name} is no operator. {suggestion(name, operators)}")
 
@@ -87,6 +87,8 @@ class AgentSettings:
     timeout: float = field(default=1800.0, converter=parse_duration)
     effort: str | None = None
     command: str | None = None
+    reports_cost: bool = False
+    """Whether `command` prints its cost, so that `budget.cost` can hold."""
     env: tuple[str, ...] = ()
     """Names of secret variables to pass to agents, beside their own."""
     prices: Mapping[str, Price] = field(factory=dict)

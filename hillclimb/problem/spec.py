@@ -171,7 +171,9 @@ def _check_scoring(problem: Problem) -> None:
             "`time` needs a `guard`, or deleting the work would win. Give one, such as --guard 'pytest -q'.",
         )
     elif problem.cases:
-        require(problem.run, "`cases` needs `run`, the command that answers them.")
+        require(
+            problem.run or callable(problem.measure), "`cases` needs `run`, the command that answers them."
+        )
         require(not (measured and problem.checks), "`measure` and `checks` both score the cases. Remove one.")
     elif problem.run:
         require(measured, "`run` needs a `measure` that scores its output, or `cases`.")

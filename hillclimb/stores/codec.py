@@ -10,6 +10,7 @@ from attrs import asdict, fields_dict
 from hillclimb.errors import RecordError
 from hillclimb.model.records import (
     FORMAT_VERSION,
+    ControlCommand,
     RunMeta,
     SearchMeta,
     SearchRecord,
@@ -36,9 +37,8 @@ def decode_search(key: str, text: str | bytes) -> SearchMeta:
     try:
         values = json.loads(text)
         refuse_newer(f"Search {key}", values["format"])
-        return SearchMeta(
-            **_known(SearchMeta, values) | {"key": key, "in_process": tuple(values["in_process"])}
-        )
+        values.update(key=key, in_process=tuple(values["in_process"]))
+        return SearchMeta(**_known(SearchMeta, values))
     except _DAMAGE:
         raise RecordError(
             f"The record of search {key} is damaged. "
@@ -50,7 +50,13 @@ def decode_status(text: str | bytes | None) -> SearchStatus | None:
     """A damaged status is no status: the journal holds all that it said."""
     with suppress(*_DAMAGE):
         values = _known(SearchStatus, json.loads(text or ""))
-        return SearchStatus(**values | {"state": SearchState(values["state"])})
+        return SearchStatus(SearchState(values.pop("state")), **values)
+    return None
+
+
+def decode_command(text: str | bytes) -> ControlCommand | None:
+    with suppress(*_DAMAGE):
+        return ControlCommand(**_known(ControlCommand, json.loads(text)))
     return None
 
 

@@ -1,6 +1,5 @@
 """The default store: plain JSON files in the data folder, beside each search's candidates."""
 
-import json
 import os
 import shutil
 import time
@@ -146,10 +145,10 @@ class FileStore:
     def _take_commands(self, key: SearchKey, name: str | None) -> list[ControlCommand]:
         taken = []
         for path in _children(self._path(key, COMMANDS)):
-            # Of several takers, the one whose unlink succeeds has the command. A damaged one is passed over.
-            with _disk(path), suppress(FileNotFoundError, ValueError, TypeError):
-                command = ControlCommand(**json.loads(path.read_bytes()))
-                if name in (None, command.name):
+            # Of several takers, the one whose unlink succeeds has the command.
+            with _disk(path), suppress(FileNotFoundError):
+                command = codec.decode_command(path.read_bytes())
+                if command and name in (None, command.name):
                     path.unlink()
                     taken.append(command)
         return taken
@@ -167,7 +166,7 @@ def _disk(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise RecordError(
-            f"Cannot use the records in {path}: {error.strerror}. Check the disk's free space and permissions."
+            f"Cannot use the records in {path}: {error.strerror}. Check free space and permissions."
         ) from error
 
 
