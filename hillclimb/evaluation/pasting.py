@@ -1,0 +1,80 @@
+"""Finds case text that a change has pasted in, which would memorise answers and fix nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from hillclimb.model.trial import Split
+from hillclimb.problem.case import Case
+from hillclimb.workspace import Baseline
+
+WINDOW = 8
+"""So many words in a row are a quotation."""
+SHORTEST = 20
+"""A whole input or answer counts from so many letters and digits."""
+LABEL_UNITS = 3
+"""Text that so many unrelated cases share is a label or a template."""
+
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+_ESCAPE = re.compile(r"\\[nrtsb]")
+
+
+class PasteDetector:
+    """Compares words, so that quoting, wrapping and letter case hide nothing."""
+
+    def __init__(self, cases: Iterable[Case], baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._sources: dict[int, Case] = {}
+        self._lengths: set[int] = set()
+        self._baseline_was_read = False
+        units: dict[str, set[int]] = {}
+        # Train cases come last, to be the ones that are named.
+        for case in sorted(getattr(cases, "cases", cases), key=lambda case: case.split is Split.TRAIN):
+            for words in map(_words, _texts([case.input, case.expected])):
+                length = min(len(words), WINDOW)
+                if length == WINDOW or (length > 2 and sum(map(len, words)) >= SHORTEST):
+                    self._lengths.add(length)
+                    for phrase in _phrases(words, [length]):
+                        self._sources[phrase] = case
+                        units.setdefault(case.unit, set()).add(phrase)
+        for phrase, count in Counter(phrase for held in units.values() for phrase in held).items():
+            if count >= LABEL_UNITS:
+                del self._sources[phrase]
+
+    def violation(self, added_text: str) -> str | None:
+        found = [phrase for phrase in _phrases(_words(added_text), self._lengths) if phrase in self._sources]
+        if found and not self._baseline_was_read:
+            self._forget_baseline_text()
+        for case in filter(None, map(self._sources.get, found)):
+            which = f"case {case.id!r}" if case.split is Split.TRAIN else "a case"
+            return f"pastes text from {which}; write a general rule, with examples of your own"
+        return None
+
+    def _forget_baseline_text(self) -> None:
+        for path in self._baseline.paths:
+            file = self._baseline.read(path)
+            if file and b"\0" not in file.content[:8000]:
+                for phrase in _phrases(_words(file.content.decode(errors="replace")), self._lengths):
+                    self._sources.pop(phrase, None)
+        self._baseline_was_read = True
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        if all(isinstance(item, int | float) for item in value):
+            yield str(value)
+        for item in value:
+            yield from _texts(item)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_ESCAPE.sub(" ", text).casefold()))
+
+
+def _phrases(words: tuple[str, ...], lengths: Iterable[int]) -> Iterator[int]:
+    return (hash(words[start : start + n]) for n in lengths for start in range(len(words) - n + 1))

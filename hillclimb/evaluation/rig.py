@@ -1,0 +1,303 @@
+"""The rig takes measurements. It knows no journal, and runs wherever jobs run."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from attrs import evolve
+
+from hillclimb.errors import InfrastructureFault, UsageError
+from hillclimb.evaluation import reach
+from hillclimb.evaluation.advice import broken_baseline
+from hillclimb.evaluation.builds import Builds, Copy, reused
+from hillclimb.evaluation.cases import read_outputs
+from hillclimb.evaluation.guard import run_guard
+from hillclimb.evaluation.measures import Cases, Measures, written
+from hillclimb.evaluation.scores import Report, finite
+from hillclimb.evaluation.steps import Job, Steps
+from hillclimb.evaluation.values import MISS_COUNT, MISS_TEXT, Buggy, Claim, Reading, Standard, Subject
+from hillclimb.execution.sandbox import shared_root
+from hillclimb.model.calls import SandboxSettings
+from hillclimb.model.candidate import BASELINE
+from hillclimb.model.trial import Miss, Split, Trial
+from hillclimb.problem.case import Case
+from hillclimb.problem.cases import CaseSet
+from hillclimb.problem.spec import Problem
+from hillclimb.workspace import Baseline, Changeset, Pool, Scope
+
+__all__ = ["Buggy", "Claim", "Reading", "Rig", "Standard", "Subject"]
+
+TIMEOUT_MULTIPLE = 10
+TIMEOUT_FLOOR = 30.0
+QUICK_SECONDS = 60.0
+FEEDBACK_TEXT = 4000
+NAME_TEXT = 200
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+IMAGES_LIMIT = 32 << 20
+
+
+class Rig:
+    """Builds, guards and measures candidates. Any number of threads may share one."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        baseline: Baseline,
+        scope: Scope,
+        cases: CaseSet | None,
+        folder: Path,
+        sandbox: SandboxSettings,
+        *,
+        stop_file: Path | None,
+        keep_built: int = 4,
+    ) -> None:
+        self._problem, self._baseline, self._scope = problem, baseline, scope
+        self._splits = {} if cases is None else {split: cases.split(split) for split in Split}
+        self._steps = steps = Steps(problem, stop_file)
+        self._unreported: list[float] = []
+        shared = shared_root(sandbox.backend, sandbox.project or problem.root)
+
+        def builds(name: str, private: bool) -> Builds:
+            pool = Pool(baseline, folder / name, shared_root=shared, cache=problem.cache, private=private)
+            return Builds(problem, baseline, scope, pool, sandbox, steps, keep=keep_built, trusted=private)
+
+        self._builds, self._graders = builds("builds", False), builds("graders", True)
+        self._measures = Measures(problem, steps, self._builds, self._graders)
+
+    def establish(self, seed: int = 0) -> Standard:
+        """Build, guard and measure the baseline, with no time limit but the problem's own."""
+        with self._job(Standard(), Split.TRAIN, seed) as job:
+            try:
+                with self._builds.lease(Changeset(), Split.TRAIN, fresh=True) as copy:
+                    passed = self._guard(copy, job)
+                    generated = copy.generated
+                    if self._problem.setup:
+                        self._builds.keep_build(copy)
+                    report, products = self._first_runs(copy, job)
+                    if not self._problem.setup:
+                        self._builds.keep_build(copy)
+                reading = self._reading(BASELINE, report, job)
+            except Buggy as failure:
+                text = self._steps.explain(failure, job)
+                raise UsageError(broken_baseline(text, self._problem, self._baseline)) from None
+        timeouts = {step: max(TIMEOUT_MULTIPLE * took, TIMEOUT_FLOOR) for step, took in job.longest.items()}
+        return Standard({"check": TIMEOUT_FLOOR, **timeouts}, passed, generated, products, reading)
+
+    def _first_runs(self, copy: Copy, job: Job) -> tuple[Report, frozenset[str]]:
+        """The baseline's report, and those leftovers of a run that the next run builds on."""
+        timed, cases = bool(self._problem.time), self._splits.get(Split.TRAIN)
+        report = self._measures.score(copy, _rehearsal(job) if timed else job, cases)
+        copy.warm = True
+        left = copy.leftovers()
+        if not (timed or (left and report.seconds < QUICK_SECONDS)):
+            return report, frozenset()
+        try:
+            again = self._measures.score(
+                copy, evolve(job, standard=Standard(products=frozenset(left))), cases
+            )
+        except Buggy:  # it trips over its own leftovers
+            return self._measures.score(copy, job, cases) if timed else report, frozenset()
+        return again if timed else report, reused(left, copy.leftovers())
+
+    def guard(self, subject: Subject, standard: Standard, *, fresh: bool = False) -> str | None:
+        """None if the subject builds and passes the guard, else why not."""
+        if not (self._problem.setup or self._problem.guard):
+            return None
+        with self._job(standard) as job:
+            try:
+                with self._builds.lease(subject.changeset, Split.TRAIN, fresh=fresh) as copy:
+                    self._guard(copy, job)
+            except Buggy as failure:
+                return self._steps.explain(failure, job)
+        return None
+
+    def _guard(self, copy: Copy, job: Job) -> frozenset[str]:
+        if line := self._problem.guard:
+            return self._steps.persist(job, lambda: run_guard(line, copy, job, self._steps))
+        copy.prepare(job, trusted=True)
+        return frozenset()
+
+    def measure(
+        self,
+        subject: Subject,
+        split: Split,
+        seed: int,
+        standard: Standard,
+        *,
+        fresh_copy: bool = False,
+        warm_up: bool = False,
+    ) -> Reading:
+        """One measurement. A buggy run gives a trial with an error and no score."""
+        cases = self._splits.get(split)
+        with self._job(standard, split, seed) as job:
+            if cases and not self._problem.per_case:
+                job.stretch = max(1.0, len(cases) / len(self._splits[Split.TRAIN]))
+            try:
+                with self._builds.lease(subject.changeset, split, fresh=fresh_copy) as copy:
+                    report = self._score(copy, job, cases, warm_up or bool(self._problem.time))
+                return self._reading(subject.id, report, job)
+            except Buggy as failure:
+                error = self._steps.explain(failure, job)
+                cost, faults = _settle(job.costs), len(job.faults)
+                return Reading(Trial(subject.id, split, seed, error=error, cost_usd=cost, faults=faults))
+
+    def _score(self, copy: Copy, job: Job, cases: Cases, warm_up: bool) -> Report:
+        try:
+            if warm_up and not copy.warm:
+                self._measures.score(copy, _rehearsal(job), cases)
+            report = self._measures.score(copy, job, cases)
+            copy.warm = True
+            return report
+        finally:
+            if job.split is not Split.TRAIN:
+                copy.tidy(job)
+
+    def _reading(self, candidate: str, report: Report, job: Job) -> Reading:
+        safe, cases, train = self._steps.safe, report.cases, job.split is Split.TRAIN
+        score = finite(sum(cases.values()) / len(cases), "the mean") if report.score is None else report.score
+        metrics = {safe(name, NAME_TEXT): value for name, value in report.metrics.items()}
+        if (name := self._problem.optimize) and candidate:
+            metrics = {"cost_usd": job.costs[-1] if job.costs else 0.0, **metrics, "score": score}
+            if name not in metrics:
+                raise Buggy(f"the result's `metrics` lack {name!r}, which is to be optimised")
+            score = metrics[name]
+        trial = Trial(
+            candidate,
+            job.split,
+            job.seed,
+            score,
+            seconds=report.seconds,
+            cases=cases if self._splits else {safe(name, NAME_TEXT): value for name, value in cases.items()},
+            metrics=metrics,
+            cost_usd=_settle(job.costs),
+            feedback=safe(report.feedback, FEEDBACK_TEXT) if train else "",
+            misses=self._misses(report, job.seed) if train and cases else (),
+            faults=len(job.faults),
+            models={role: safe(model, NAME_TEXT) for role, model in report.models.items()},
+        )
+        return Reading(trial, tuple(report.claims))
+
+    def _misses(self, report: Report, seed: int) -> tuple[Miss, ...]:
+        """The worst of the cases that fall short of 1, or of 0 where lower is better."""
+        problem, safe = self._problem, self._steps.safe
+        held = problem.hold.get("score")
+        direction = (held.direction if held else "max") if problem.optimize else problem.direction
+        sign = 1 if direction == "max" else -1
+        full = max(max(sign, 0), *(sign * value for value in report.cases.values()))
+        short = [case for case, value in report.cases.items() if sign * value < full]
+        if len(short) > MISS_COUNT:  # ties start anywhere, so that prompts do not all show the same few
+            start = random.Random(seed).randrange(len(short))
+            short = short[start:] + short[:start]
+        return tuple(
+            Miss(
+                safe(case, NAME_TEXT),
+                safe(report.outputs.get(case, ""), MISS_TEXT),
+                safe(report.case_feedback.get(case, ""), MISS_TEXT),
+            )
+            for case in sorted(short, key=lambda case: sign * report.cases[case])[:MISS_COUNT]
+        )
+
+    def depends_on_scope(self, standard: Standard, score: float, deterministic: bool) -> bool:
+        """False only if the measure is seen to read nothing in scope, and not to miss it either."""
+        paths = reach.substantial_files(self._problem, self._baseline, self._scope)
+        if not paths:
+            return True
+        for changeset in (reach.garbled(self._baseline, paths), Changeset(deleted=frozenset(paths))):
+            with self._job(standard) as job, self._builds.lease(changeset, Split.TRAIN) as copy:
+                job.patient = copy.reusable = False
+                job.seed = standard.reading.trial.seed if standard.reading else 0
+                was_read = reach.watch(copy.place, changeset.files)
+                try:
+                    report = self._measures.score(copy, job, self._splits.get(Split.TRAIN))
+                    found = self._reading("probe", report, evolve(job, costs=job.costs.copy())).trial.score
+                except (Buggy, InfrastructureFault):
+                    return True
+                if was_read() or (deterministic and found != score):
+                    return True
+        return False
+
+    def outputs(self, subject: Subject, cases: Sequence[Case], seed: int = 0) -> dict[str, str]:
+        """What `run` answers to some cases, by id. Raises Buggy."""
+        with self._errand(subject.changeset, Standard(), seed) as (copy, job):
+
+            def once() -> dict[str, str]:
+                copy.prepare(job)
+                with self._measures.produced(copy, job, cases) as folder:
+                    report = read_outputs(folder, cases, job)
+                report.require_no_errors()
+                return report.outputs
+
+            outputs = self._steps.persist(job, once)
+        return {case: self._steps.safe(text, len(text)) for case, text in outputs.items()}
+
+    def grade(self, cases: Sequence[Case], outputs: Mapping[str, str], seed: int = 0) -> Reading:
+        """What the checks or the measure make of given outputs, by case id. Raises Buggy."""
+        with self._errand(Changeset(), Standard(), seed) as (copy, job):
+
+            def once() -> Report:
+                with written(copy.place, dict(outputs)) as folder:
+                    report = self._measures.grade(folder, job, cases)
+                report.require_no_errors()
+                return report
+
+            return self._reading("", self._steps.persist(job, once), job)
+
+    def render(self, subject: Subject, command: str, standard: Standard | None = None) -> dict[str, bytes]:
+        """The images that a command writes into `$HILLCLIMB_OUTPUT`, by name. Raises Buggy."""
+        standard = standard or Standard()
+        standard = evolve(
+            standard, timeouts={"render": TIMEOUT_MULTIPLE * TIMEOUT_FLOOR, **standard.timeouts}
+        )
+        with self._errand(subject.changeset, standard, 0) as (copy, job):
+
+            def once() -> dict[str, bytes]:
+                with self._measures.filled("render", command, copy.prepare(job), job, {}) as folder:
+                    files = [
+                        p for p in sorted(folder.iterdir()) if p.suffix.lower() in IMAGES and p.is_file()
+                    ]
+                    if not 0 < sum(file.stat().st_size for file in files) <= IMAGES_LIMIT:
+                        limit = f"{IMAGES_LIMIT >> 20} MB"
+                        raise Buggy(f"`render` must write images, at most {limit}, into $HILLCLIMB_OUTPUT")
+                    return {self._steps.safe(file.name, NAME_TEXT): file.read_bytes() for file in files}
+
+            return self._steps.persist(job, once)
+
+    def drain_cost(self) -> float:
+        """Dollars spent since the last call by runs that gave no trial."""
+        return _settle(self._unreported)
+
+    def close(self) -> None:
+        self._builds.close()
+        self._graders.close()
+
+    @contextmanager
+    def _job(self, standard: Standard, split: Split = Split.TRAIN, seed: int = 0) -> Iterator[Job]:
+        job = Job(standard, split, seed)
+        try:
+            yield job
+        finally:
+            self._unreported.extend(filter(None, job.costs))
+
+    @contextmanager
+    def _errand(self, changeset: Changeset, standard: Standard, seed: int) -> Iterator[tuple[Copy, Job]]:
+        """A copy that no measurement has used or will use."""
+        with self._job(standard, seed=seed) as job, self._builds.lease(changeset, None) as copy:
+            copy.reusable = False
+            try:
+                yield copy, job
+            except Buggy as failure:
+                raise Buggy(self._steps.explain(failure, job)) from None
+
+
+def _rehearsal(job: Job) -> Job:
+    """The job under another seed, so that a warm-up does not see the measured run's work."""
+    return evolve(job, seed=job.seed ^ 0x2545F491)
+
+
+def _settle(costs: list[float]) -> float:
+    total = 0.0
+    with suppress(IndexError):
+        while True:
+            total += costs.pop()
+    return total
