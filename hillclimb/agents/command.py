@@ -29,7 +29,7 @@ class CommandAgent(ProgramAgent):
         self.line = settings.command
 
     def knows_cost(self, model: str | None) -> bool:
-        return False
+        return self.settings.reports_cost
 
     def command(self, request: OperatorRequest) -> Command:
         command = self.base_command(request, *shell(self.line))
