@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -112,12 +113,9 @@ def _parsed(path: Path, text: str, screen: bool) -> CaseSet:
 def _entry(where: str, row: dict[str, Any]) -> Entry:
     if "input" not in row:
         raise UsageError(f"it has no `input`, only {', '.join(row) or 'nothing'}.")
-    given = row["input"]
-    canonical = json.dumps(given.strip() if isinstance(given, str) else given, sort_keys=True)
-    digest = sha256(canonical.encode()).hexdigest()
     case = Case(
-        id=_name(row, "id") or sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12],
-        input=given,
+        id=_name(row, "id") or _derived_id(row["input"]),
+        input=row["input"],
         expected=row.get("expected"),
         must_pass=_choice(row, "must_pass", _YES_OR_NO, "yes or no") or False,
         group=_name(row, "group") or None,
@@ -125,8 +123,12 @@ def _entry(where: str, row: dict[str, Any]) -> Entry:
         checks=_checks(row.get("checks")),
         extra={name: value for name, value in row.items() if name not in COLUMNS},
     )
-    stated = _choice(row, "split", _SPLITS, "train, screen, test or holdout")
-    return Entry(case, where, stated, "" if canonical in ('""', "null", "{}", "[]") else digest)
+    return Entry(case, where, stated=_choice(row, "split", _SPLITS, "train, screen, test or holdout"))
+
+
+def _derived_id(given: Any) -> str:
+    text = unicodedata.normalize("NFC", json.dumps(given, sort_keys=True, ensure_ascii=False))
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
 def _name(row: Mapping[str, Any], column: str) -> str:

@@ -1,12 +1,12 @@
 """Turns values as people write them into the types that the settings classes declare."""
 
-import math
 import numbers
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, cast, get_args, get_origin
 
 import attrs
 
@@ -103,10 +103,9 @@ def _scalar(value: Any, kind: Any) -> Any:
         return value if kind is bool else _MISMATCH
     if kind in (str, Path) and isinstance(value, str | os.PathLike):
         return kind(os.fspath(value))
-    if kind is int and isinstance(value, numbers.Integral):
-        return int(value)
-    if kind in (int, float) and isinstance(value, numbers.Real) and abs(value) < math.inf:  # type: ignore[operator]
-        return kind(value) if kind is float or value % 1 == 0 else _MISMATCH
+    finite = isinstance(value, numbers.Real) and abs(cast(float, value)) <= sys.float_info.max
+    if finite and (kind is float or (kind is int and value % 1 == 0)):
+        return kind(value)
     return _MISMATCH
 
 

@@ -14,11 +14,13 @@ def read_text(path: Path, limit_mb: int) -> str:
     try:
         require(path.is_file(), f"There is no file {path}.")
         require(path.stat().st_size <= limit_mb << 20, f"{path} is over the limit of {limit_mb} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    require(not text.startswith("```"), f"{path} is wrapped in a Markdown code fence. Remove the ``` lines.")
+    return text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

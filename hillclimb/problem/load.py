@@ -1,17 +1,19 @@
 """Lays flags over the problem's file over the user's config, and builds a `Problem` and its `Settings`."""
 
 import csv
+import difflib
 import json
 import os
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import attrs
 
-from hillclimb.errors import UsageError, suggestion
+from hillclimb.errors import UsageError
 from hillclimb.problem.convert import build, convert, keys_of, options_of, require
 from hillclimb.problem.files import read_toml
 from hillclimb.problem.settings import Settings
@@ -183,15 +185,15 @@ def _type_at(parts: list[str]) -> Any:
 def _advice(table: list[str], name: str, known: Mapping[str, Any]) -> str:
     if not known:
         return f"{'.'.join(table)} is not a table."
-    keys = [*keys_of(Problem), *keys_of(Settings)]
+    homes = defaultdict(list)
+    for key in (*keys_of(Problem), *keys_of(Settings)):
+        homes[key.rpartition(".")[2]].append(repr(key) if "." in key else f"{key!r}, above the first table")
     name = name.lower().replace("-", "_")
-    if near := [key for key in known if name in (key, key.removesuffix("s"))]:
-        return suggestion(name, near)
-    if homes := [key for key in keys if key.rpartition(".")[2] == name]:
-        places = [repr(key) if "." in key else f"{key!r}, above the first table" for key in homes]
-        return f"Did you mean {' or '.join(places)}?"
-    nearest = suggestion(name, known)
-    return suggestion(name, keys) if nearest.startswith("Known") and not table else nearest
+    for nearest in difflib.get_close_matches(
+        f"{name}s" if f"{name}s" in known else name, [*known, *homes], n=1
+    ):
+        return f"Did you mean {repr(nearest) if nearest in known else ' or '.join(homes[nearest])}?"
+    return f"Known: {', '.join(sorted(known))}."
 
 
 def _layered(*layers: Table) -> Table:

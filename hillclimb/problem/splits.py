@@ -1,5 +1,7 @@
 """Which cases agents may learn from, and which are held out."""
 
+import json
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
@@ -25,8 +27,6 @@ class Entry:
     case: Case
     where: str
     stated: Split | None
-    content: str
-    """A digest of the input, or nothing if that is empty."""
 
 
 def assign_splits(entries: Sequence[Entry], screen: bool) -> tuple[Case, ...]:
@@ -38,7 +38,9 @@ def assign_splits(entries: Sequence[Entry], screen: bool) -> tuple[Case, ...]:
     held_out = sum(place >= TRAIN_BELOW for place, split in zip(places, stated, strict=True) if not split)
     placed = {}
     for family, split, place in zip(families, stated, places, strict=True):
-        split = split or _split_at(place, screen, small=held_out < FEWEST_FOR_HOLDOUT)
+        # Only the gate, which reads test, can block the one change that breaks a `must_pass` case.
+        for_gate = held_out < FEWEST_FOR_HOLDOUT or any(entry.case.must_pass for entry in family)
+        split = split or _split_at(place, screen, for_gate)
         units = {entry.case.unit for entry in family}
         shared = min(units) if len(units) > 1 else None
         for entry in family:
@@ -50,35 +52,47 @@ def _place(unit: str) -> float:
     return int.from_bytes(sha256(unit.encode(errors="replace")).digest()[:6]) / 2**48
 
 
-def _split_at(place: float, screen: bool, small: bool) -> Split:
+def _split_at(place: float, screen: bool, for_gate: bool) -> Split:
     if place < TRAIN_BELOW:
         return Split.TRAIN
-    if screen and not small and place < SCREEN_BELOW:
+    if for_gate:
+        return Split.TEST
+    if screen and place < SCREEN_BELOW:
         return Split.SCREEN
-    return Split.TEST if small or place < TEST_BELOW else Split.HOLDOUT
+    return Split.TEST if place < TEST_BELOW else Split.HOLDOUT
+
+
+def _links(case: Case) -> dict[str, str]:
+    """What a case may have in common with others, in the words of a message."""
+    links = {"the same group": case.unit, "the same group, spelled another way": _loosely(case.group or "")}
+    if case.input not in (None, {}, []):
+        text = case.input if isinstance(case.input, str) else json.dumps(case.input, sort_keys=True)
+        links["the same input"] = _loosely(text)
+    return {name: value for name, value in links.items() if value}
+
+
+def _loosely(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _families(entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Cases that are linked by a group or by the same input. To see one is to know about the others."""
-    linked: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    """Cases that are linked, at any remove. To see one is to know about the others."""
+    links = {entry.case.id: _links(entry.case).items() for entry in entries}
+    linked = defaultdict(list)
     for entry in entries:
-        linked["unit", entry.case.unit].append(entry)
-        if entry.content:
-            linked["input", entry.content].append(entry)
-    families, seen = [], set()
+        for link in links[entry.case.id]:
+            linked[link].append(entry)
+    families = []
     for first in entries:
-        if first.case.id in seen:
-            continue
-        family = [first]
-        seen.add(first.case.id)
-        for member in family:  # grows as it is walked
-            for other in linked.pop(("unit", member.case.unit), []) + linked.pop(
-                ("input", member.content), []
-            ):
-                if other.case.id not in seen:
-                    seen.add(other.case.id)
-                    family.append(other)
-        families.append(family)
+        family, waiting = [], [first]
+        while waiting:
+            member = waiting.pop()
+            if member.case.id in links:
+                family.append(member)
+                for link in links.pop(member.case.id):
+                    waiting += linked.pop(link, ())
+        if family:
+            families.append(family)
     return families
 
 
@@ -86,13 +100,10 @@ def _stated_split(family: list[Entry]) -> Split | None:
     stated = [entry for entry in family if entry.stated]
     for other in stated[1:]:
         if other.stated != (first := stated[0]).stated:
-            link = "are linked by groups and equal inputs"
-            if first.case.unit == other.case.unit:
-                link = f"share the group {first.case.unit!r}"
-            elif first.content == other.content:
-                link = "have the same input"
+            common = [name for name, _ in _links(first.case).items() & _links(other.case).items()]
+            link = min(common, default="groups and inputs that link them")
             raise UsageError(
-                f"{first.where} ({first.stated}) and {other.where} ({other.stated}) {link}, "
+                f"{first.where} ({first.stated}) and {other.where} ({other.stated}) have {link}, "
                 "so one would give the other away. Put them in one split."
             )
     return stated[0].stated if stated else None
