@@ -25,8 +25,8 @@ class Calibration:
     pair_cap: int = 60
     """The most pairs in one read of the gate."""
     closing_pairs: int = 20
-    """Zero if the budget has no room for them, or the score is a deterministic scalar."""
-    lead_pairs: int = 12
+    """Zero if the budget has no room for them."""
+    lead_pairs: int = 8
     """The most pairs that one candidate gets against the leader."""
     repeats: int = 9
     """Runs of the final best, while the score counts as deterministic."""

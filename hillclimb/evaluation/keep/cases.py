@@ -42,6 +42,10 @@ def unit_totals(scores: Mapping[str, float], units: Mapping[str, str]) -> list[f
     return [round(total, 12) for total in totals.values()]
 
 
+def move_together(trials: Trials, units: Mapping[str, str]) -> bool:
+    return stats.move_together([unit_totals(trial.cases, units) for trial in trials])
+
+
 def flaky(trials: Trials) -> set[str]:
     """Cases whose score changed between these runs of one candidate."""
     return {
@@ -83,9 +87,9 @@ class CaseRule(Rule):
                 return self._describe(match, Reason.NO_CHANGE, sample)
         if sample.gain <= match.needed:
             return self._describe(match, Reason.NO_CHANGE, sample)
-        if self.plan.split_sizes.get(Split.SCREEN):
-            if self._stored_sample(evolve(match, split=Split.SCREEN)).gain < match.needed:
-                return match.decide(Reason.OVERFIT, "Its gain on train did not carry over to other cases.")
+        screen = evolve(match, split=Split.SCREEN)
+        if Split.SCREEN in self.plan.split_sizes and self._stored_sample(screen).gain < match.needed:
+            return match.decide(Reason.OVERFIT, "Its gain on train did not carry over to other cases.")
         return self._describe(match, Reason.LEADS, sample)
 
     def gate(self, match: Match) -> Decision:
@@ -120,14 +124,17 @@ class CaseRule(Rule):
         if not self.state.noisy:
             ours += self.stored(match.challenger, match.split)
             theirs += self.stored(match.holder, match.split)
-        while len(ours) < count and (not ours or self.affords()):
+        while len(ours) < count and (not ours or self.affords_a_pair()):
             challenger, holder = self.pair(match)
             ours.append(challenger)
             theirs.append(holder)
 
     def _confirm(self, match: Match, kept: Decision) -> Decision:
-        """Where a whole run can be lucky, its cases are not separate witnesses, so the runs must agree too."""
-        if not self.plan.shared_noise and self.state.noisy != self.plan.deterministic:
+        """If a whole run can be lucky, its cases are not separate witnesses, so it takes a duel too."""
+        if not self.state.noisy:
+            return kept
+        runs = self.stored(match.challenger, Split.TRAIN, 4)[-LOOKS[-1] :]
+        if not (self.plan.shared_noise or move_together(runs, self._units)):
             return kept
         duel = NoisyRule(self.state, self.meter).gate(match)
         return evolve(kept, evidence={**kept.evidence, **duel.evidence}) if duel.passed else duel

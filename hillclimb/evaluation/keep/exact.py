@@ -1,5 +1,7 @@
 """The rule for a deterministic scalar: one run says it all, as long as repeats agree."""
 
+from attrs import evolve
+
 from hillclimb.evaluation.keep.match import Match, Rule, change
 from hillclimb.evaluation.keep.stats import same
 from hillclimb.model.evidence import Decision, Gain, Reason
@@ -21,7 +23,7 @@ class ExactRule(Rule):
         return self._compare(match, Reason.KEPT)
 
     def estimate(self, match: Match, pairs: int) -> Decision:
-        return self._compare(match, Reason.KEPT, judge=False)
+        return evolve(self._compare(match, Reason.KEPT), reason=Reason.KEPT)
 
     def mismatch(self, match: Match, repeats: int) -> Decision | None:
         """Run the challenger again on new seeds and copies, and object if any run differs from its first."""
@@ -36,17 +38,11 @@ class ExactRule(Rule):
                 return match.decide(Reason.MISMATCH, f"{what}, so the measure now counts as noisy.")
         return None
 
-    def _compare(self, match: Match, success: Reason, judge: bool = True) -> Decision:
-        ours, theirs = (self._score(match, candidate) for candidate in (match.challenger, match.holder))
+    def _compare(self, match: Match, success: Reason) -> Decision:
+        stored = (self.stored(side, match.split)[0] for side in (match.challenger, match.holder))
+        ours, theirs = map(match.value, self.pair(match) if match.split is Split.HOLDOUT else stored)
         gain = 0.0 if same(ours, theirs) else match.sign * (ours - theirs)
-        if gain > match.needed or not judge:
-            reason = success
-        else:
-            reason = Reason.TOO_SMALL if gain > 0 else Reason.WORSE if gain else Reason.NO_CHANGE
+        failure = Reason.TOO_SMALL if gain > 0 else Reason.WORSE if gain else Reason.NO_CHANGE
         detail = f"It scores {ours:.6g} against {theirs:.6g}: {change(gain)}."
+        reason = success if gain > match.needed else failure
         return match.decide(reason, detail, Gain(gain, gain, gain), (ours, theirs))
-
-    def _score(self, match: Match, candidate: str) -> float:
-        if match.split is Split.HOLDOUT:
-            return match.value(self.meter.run(candidate, match.split))
-        return match.value(self.stored(candidate, match.split)[0])

@@ -1,5 +1,6 @@
 """What every rule works with: a source of runs, and the question that they have to answer."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Protocol
@@ -81,25 +82,26 @@ class Match:
         )
 
 
-class Rule:
-    """How one kind of measure decides a match."""
+class Rule(ABC):
+    """How one kind of measure decides a match. An instance serves one step."""
 
     def __init__(self, state: State, meter: Meter) -> None:
         assert state.calibration
         self.state, self.meter = state, meter
         self.plan: Calibration = state.calibration
+        self.taken: list[Pair] = []
 
+    @abstractmethod
     def lead(self, match: Match) -> Decision:
         """Cheap and lenient, on train."""
-        raise NotImplementedError
 
+    @abstractmethod
     def gate(self, match: Match) -> Decision:
         """Strict, on data that did not choose the challenger."""
-        raise NotImplementedError
 
+    @abstractmethod
     def estimate(self, match: Match, pairs: int) -> Decision:
         """The gain on a sample whose size is fixed beforehand. It passes unless it finds harm."""
-        raise NotImplementedError
 
     def standing(self, match: Match) -> tuple[float, float]:
         """The challenger's train score and its standard error, as the policy will see them."""
@@ -114,10 +116,15 @@ class Rule:
 
     def pair(self, match: Match) -> Pair:
         fresh = self.plan.rebuild and (match.stage is not Stage.LEAD or self.plan.copy_noise > 0)
-        return self.meter.pair(match.challenger, match.holder, match.split, fresh_copy=fresh)
+        self.taken.append(self.meter.pair(match.challenger, match.holder, match.split, fresh_copy=fresh))
+        return self.taken[-1]
 
-    def affords(self, pairs: int = 1) -> bool:
-        return self.meter.runs_left() >= 2 * pairs
+    def affords_a_pair(self) -> bool:
+        return self.meter.runs_left() >= 2
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,40 +6,44 @@ from statistics import fmean, median
 from hillclimb.evaluation.keep import stats
 from hillclimb.evaluation.keep.match import Match, Pair, Rule, change, counted
 from hillclimb.model.candidate import BASELINE
-from hillclimb.model.evidence import Decision, Reason
+from hillclimb.model.evidence import Decision, Reason, Stage
 from hillclimb.model.trial import Split
 
-_SCREEN = 0.4  # σ that a first run or pair must gain to earn a duel
-_LEAD_BAR, _LEAD_FLOOR = 1.5, 0.3
+# Each run of a challenger for the lead counts its gain in σ, within these limits and less this toll.
+_MOST_LOST, _MOST_WON, _TOLL = -1.0, 2.0, 0.2
+_LEAD_BAR, _LEAD_FLOOR = 1.5, -1.5
 _GATE_FLOOR = 0.1
 _RECENT_RUNS = 10
 _NOISE_RUNS, _NOISE_LEADERS = 40, 4
 _BAD_RUNS_TO_REVOKE = 3
 
 
+def _points(gains: list[float], noise: float) -> float:
+    unit = noise or stats.spread(gains) or 1.0
+    return sum(min(max(gain / unit, _MOST_LOST), _MOST_WON) - _TOLL for gain in gains)
+
+
 class NoisyRule(Rule):
     def lead(self, match: Match) -> Decision:
-        ours = median(map(match.value, self.stored(match.challenger, match.split)))
-        theirs = median(map(match.value, self.stored(match.holder, match.split)[-_RECENT_RUNS:]))
-        gain, noise = match.sign * (ours - theirs), self._noise(match)
-        if not self.plan.lead_pairs or not self.affords():
-            reason = Reason.LEADS if gain > match.needed + _SCREEN * noise else Reason.NO_CHANGE
-            return match.decide(reason, f"On one run it is {change(gain)}.", None, (ours, theirs))
-        pairs, wealth = [], stats.Wealth(noise)
-        if gain <= match.needed + _SCREEN * noise:
-            # Drift or an outlier may have spoilt the first run.
-            pairs.append(self.pair(match))
-            if match.difference(pairs[0]) <= match.needed + (0 if self.plan.seeded else _SCREEN * noise):
-                return self._describe(match, Reason.NO_CHANGE, pairs)
-        for _ in range(self.plan.lead_pairs):
-            if not (_LEAD_FLOOR <= wealth.value < _LEAD_BAR and self.affords()):
+        runs = self.stored(match.challenger, match.split)
+        noise, pairs = self._noise(match), 0
+        while True:
+            theirs = median(map(match.value, self.stored(match.holder, match.split)[-_RECENT_RUNS:]))
+            gains = [match.sign * (match.value(trial) - theirs) for trial in runs]
+            if self.plan.seeded and pairs:
+                gains = [match.difference(pair) for pair in self.taken]
+                noise = 0.0
+            points = _points([gain - match.needed for gain in gains], noise)
+            # No single run decides, for it may be an outlier, or the leader's runs may have gone stale.
+            decided = pairs and not (_LEAD_FLOOR < points < _LEAD_BAR and any(gains))
+            if decided or pairs >= self.plan.lead_pairs or not self.affords_a_pair():
                 break
-            pairs.append(self.pair(match))
-            wealth.bet(match.difference(pairs[-1]) - match.needed)
-        if not pairs:
-            pairs.append(self.pair(match))
-        reason = Reason.LEADS if wealth.value >= _LEAD_BAR else Reason.WITHIN_NOISE
-        return self._describe(match, reason, pairs, wealth=wealth.value, bar=_LEAD_BAR)
+            self.pair(match)
+            pairs += 1
+        gain = median(gains)
+        reason = Reason.LEADS if points > 0 else Reason.WITHIN_NOISE if gain > 0 else Reason.NO_CHANGE
+        detail = f"Over {counted(len(gains), 'run')} it is typically {change(gain)}."
+        return match.decide(reason, detail, None, (theirs + match.sign * gain, theirs), pairs=pairs)
 
     def gate(self, match: Match) -> Decision:
         noise, bar = self._noise(match), 1 / match.level
@@ -66,7 +70,7 @@ class NoisyRule(Rule):
     def estimate(self, match: Match, pairs: int) -> Decision:
         sample = [self.pair(match) for _ in range(pairs)]
         decision = self._describe(match, Reason.KEPT, sample)
-        if match.level and decision.gain and decision.gain.low > match.needed:
+        if match.stage is Stage.CLOSING and decision.gain and decision.gain.low > match.needed:
             return self._bad_tail(match, sample, _BAD_RUNS_TO_REVOKE) or decision
         return decision
 
@@ -75,7 +79,7 @@ class NoisyRule(Rule):
         return median(scores), self._noise(match) / math.sqrt(len(scores))
 
     def _bad_tail(self, match: Match, won: list[Pair], bad_runs: int = 0) -> Decision | None:
-        """A duel judges the typical run. Where the mean is in doubt, measure on, and object if it is worse."""
+        """A duel judges the typical run. If the mean is in doubt, measure on, and object if it is worse."""
         pairs = list(won)
         gains = [match.difference(pair) - match.needed for pair in pairs]
         while stats.t_score(gains) < 1 and self._may_go_on(pairs):
@@ -93,7 +97,7 @@ class NoisyRule(Rule):
         )
 
     def _may_go_on(self, pairs: list[Pair]) -> bool:
-        return len(pairs) < self.plan.pair_cap and self.affords()
+        return len(pairs) < self.plan.pair_cap and self.affords_a_pair()
 
     def _noise(self, match: Match) -> float:
         """The σ of one run, from the latest runs of the latest leaders."""

@@ -8,9 +8,9 @@ from attrs import evolve
 
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.cases import LOOKS, flaky, passes, unit_totals
+from hillclimb.evaluation.keep.cases import LOOKS, flaky, move_together, passes
 from hillclimb.evaluation.keep.exact import alike
-from hillclimb.evaluation.keep.match import Meter, Pair, counted
+from hillclimb.evaluation.keep.match import Meter, Pair, counted, listed
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.budget import DEFAULT_ATTEMPTS
 from hillclimb.model.candidate import BASELINE
@@ -20,7 +20,8 @@ from hillclimb.model.trial import Split, Trial
 _NIGHT, _FEWEST_IN_A_NIGHT = 8 * 3600, 80  # without a limit, a slow measure is still sized to one night
 _TIGHT, _AMPLE = 40, 160  # runs
 _FEW_UNITS = 30
-_FEWEST_REPEATS, _FEWEST_CLOSING_PAIRS, _CLOSING_PASSES = 4, 6, 4
+_FEWEST_REPEATS = _CLOSING_PASSES = 4
+_CHEAP_REBUILD = 4.0  # seconds for a pair on fresh copies
 _FEWEST_CANDIDATES = 2
 
 
@@ -29,11 +30,12 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
     state, spent = terms.state, terms.state.measure_runs
     if meter.runs_left() < 2:
         _refuse(terms, _minimum(terms, deterministic=bool(terms.problem.deterministic)) + 4)
-    trials, pairs = _run_baseline(terms, meter)
-    if missing := sorted(terms.problem.hold.keys() - terms.held_metrics(trials[0])):
-        raise UsageError(f"`hold` names the metric {missing[0]!r}, but the measure does not report it.")
+    trials, pairs, fresh_seconds = _run_baseline(terms, meter)
+    for name in terms.problem.hold:
+        if terms.metric(name) and name not in trials[0].metrics:
+            raise UsageError(f"`hold` names the metric {name!r}, but the measure does not report it.")
     held_out = meter.run(BASELINE, Split.TEST) if terms.units else None
-    plan = _describe(terms, trials, pairs)
+    plan = _with_rebuilds(terms, _describe(terms, trials, pairs), fresh_seconds)
     needed = _minimum(terms, plan.deterministic)
     if meter.runs_left() < needed:
         _refuse(terms, needed + min(state.measure_runs - spent, 4 + bool(terms.units)), plan)
@@ -42,18 +44,30 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
     return evolve(plan, notices=tuple(_notices(terms, plan, trials, held_out)))
 
 
-def _run_baseline(terms: Terms, meter: Meter) -> tuple[list[Trial], list[Pair]]:
-    """Pairs of the baseline against itself, every second one on fresh copies."""
+def _run_baseline(terms: Terms, meter: Meter) -> tuple[list[Trial], list[Pair], float]:
+    """Pairs of the baseline against itself, every second one on fresh copies, and how long those take."""
     if terms.problem.deterministic:
-        return [meter.run(BASELINE)], []
-    pairs = [meter.pair(BASELINE, BASELINE)]
+        trial = meter.run(BASELINE)
+        return [trial], [], math.inf if terms.problem.setup else 2 * trial.seconds
+    pairs, fresh_seconds = [meter.pair(BASELINE, BASELINE)], math.inf
     runs = _affordable(meter, pairs[0][0].seconds)
     most = 2 if runs < _TIGHT else 3 if runs < _AMPLE or terms.units else 6
     while len(pairs) < most and meter.runs_left() >= 2:
-        pairs.append(meter.pair(BASELINE, BASELINE, fresh_copy=len(pairs) % 2 == 1))
+        fresh, start = len(pairs) % 2 == 1, terms.state.elapsed
+        pairs.append(meter.pair(BASELINE, BASELINE, fresh_copy=fresh))
+        if fresh:
+            fresh_seconds = terms.state.elapsed - start
         if len(pairs) == 3 and all(alike(pairs[0][0], trial) for pair in pairs for trial in pair):
             break
-    return [trial for pair in pairs for trial in pair], pairs
+    return [trial for pair in pairs for trial in pair], pairs, fresh_seconds
+
+
+def _with_rebuilds(terms: Terms, plan: Calibration, fresh_seconds: float) -> Calibration:
+    """Copy noise too small for preflight to see can still fool the gate, so rebuild wherever it is cheap."""
+    if plan.copy_noise:
+        return evolve(plan, rebuild=True, seconds=max(plan.seconds, fresh_seconds / 2))
+    cheap = min(_CHEAP_REBUILD, (terms.state.budget.time or math.inf) / 2000)
+    return evolve(plan, rebuild=fresh_seconds <= cheap)
 
 
 def _affordable(meter: Meter, seconds: float) -> float:
@@ -82,8 +96,7 @@ def _describe(terms: Terms, trials: list[Trial], pairs: list[Pair]) -> Calibrati
         noise=noise,
         copy_noise=math.sqrt(two_copies**2 - one_copy**2) if sticks else 0.0,
         seeded=max(one_copy, two_copies) < noise / 4,
-        shared_noise=terms.by_case
-        and stats.move_together([unit_totals(t.cases, terms.units) for t in trials]),
+        shared_noise=terms.by_case and move_together(trials, terms.units),
     )
 
 
@@ -139,13 +152,13 @@ def _size(terms: Terms, plan: Calibration, runs: float) -> Calibration:
     tight = runs < _AMPLE and not plan.deterministic
     few_units = terms.by_case and terms.unit_count(Split.TEST) < _FEW_UNITS
     reads = _scarce_reads(terms) if tight or few_units or (budget.test_reads or 3) <= 2 else None
+    pair_cap = _clamp(spare / 6, stats.fewest_pairs(stats.level(1, terms.keep.alpha, reads)), plan.pair_cap)
+    closing_pairs = _clamp(spare / 8, 0, plan.closing_pairs)
     if terms.by_case and not plan.shared_noise:
-        pair_cap = _clamp(spare / 12, 1, LOOKS[-1])
+        pair_cap = _clamp(spare / 8, 1, plan.pair_cap)
         closing_pairs = _clamp(spare / 20, 1, _CLOSING_PASSES)
-    else:
-        pair_cap = _clamp(spare / 6, _fewest_pairs(terms), plan.pair_cap)
-        closing_pairs = _clamp(spare / 8, 0, plan.closing_pairs)
-        closing_pairs *= closing_pairs >= _FEWEST_CLOSING_PAIRS
+    elif closing_pairs < stats.FEWEST_FOR_INTERVAL:
+        closing_pairs = 0
     each = (spare - 2 * (pair_cap + closing_pairs)) / (budget.attempts or DEFAULT_ATTEMPTS)
     return evolve(
         plan,
@@ -154,8 +167,6 @@ def _size(terms: Terms, plan: Calibration, runs: float) -> Calibration:
         lead_pairs=plan.lead_pairs if each >= 5 else 2 if each >= 3 else 0,
         repeats=_clamp(spare / 2, _FEWEST_REPEATS, plan.repeats),
         reads=reads,
-        # Preflight misses copy noise that is small, yet enough to fool the gate. So rebuild if there is time.
-        rebuild=plan.copy_noise > 0 or _NIGHT >= _AMPLE * plan.seconds,
     )
 
 
@@ -171,7 +182,7 @@ def _detectable(terms: Terms, plan: Calibration) -> float:
         scale = abs((test.score or 0.0) / mean) if mean else 1.0
         swing = 1.0 if set(test.cases.values()) <= {0, 1} else stdev(test.cases.values())
         fewest = scale * swing * stats.fewest_units(allowed) / terms.unit_count(Split.TEST)
-        return math.hypot(fewest, 4 * plan.noise / math.sqrt(plan.pair_cap))
+        return math.hypot(fewest, 4 * plan.noise / math.sqrt(min(plan.pair_cap, LOOKS[-1])))
     # Fitted to simulation: the gain that a duel keeps about four times in five.
     return plan.noise * 3.2 * math.sqrt(-math.log(allowed) / plan.pair_cap)
 
@@ -198,15 +209,14 @@ def _notices(terms: Terms, plan: Calibration, trials: list[Trial], held_out: Tri
     if plan.copy_noise:
         yield "The score differs between copies of the same files, so every pair is taken on fresh copies."
     if terms.units and (unsteady := sorted(flaky(trials))):
-        shown = ", ".join(unsteady[:8]) + (", ..." if len(unsteady) > 8 else "")
-        yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {shown}."
+        yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {listed(unsteady)}."
     if plan.reads and (terms.units or not plan.deterministic):
-        yield f"There is little data to spare, so the whole error allowance goes to {counted(plan.reads, 'read')}."
-    if terms.units and not plan.split_sizes.get(Split.HOLDOUT):
+        yield f"Data is scarce, so the whole error allowance goes to {counted(plan.reads, 'read')}."
+    if terms.units and Split.HOLDOUT not in plan.split_sizes:
         yield "There is no holdout, so the estimate will come from the test cases and be optimistic."
-    for name, hold in terms.problem.hold.items():
-        if not terms.margin(name) and len({trial.metrics.get(name) for trial in trials}) > 1:
-            yield f"The metric {name!r} is noisy. With a margin of {hold.margin}, only a gain in it will hold it."
+    for name in terms.problem.hold:
+        if not terms.margin(name) and not terms.is_steady(name, BASELINE):
+            yield f"The metric {name!r} is noisy, so it can hardly be shown to hold. Give it a margin."
 
 
 def _lacks_headroom(trial: Trial, sign: int) -> bool:

@@ -10,6 +10,9 @@ from hillclimb.model.evidence import Gain
 
 Values = Sequence[float]
 
+FEWEST_FOR_INTERVAL = 6
+"""With fewer pairs, no ranks are rare enough for a 95% interval."""
+
 _TAIL = 0.025
 _MEDIAN_GAP = 0.954  # between two Gaussian runs, in standard deviations
 # Each bet is the share of wealth at stake, and the difference (in σ) that counts as a clear win.
@@ -62,7 +65,7 @@ class Wealth:
             return
         # Sizes say nothing of signs, so a stake may depend on them. This finds noise that cancels in a pair.
         self._sizes.append(abs(difference))
-        noise = min(self._noise, spread(self._sizes))
+        noise = min(self._noise, spread(steps(self._sizes)) or abs(difference) / 3)
         self._purses = [
             purse * (1 + share * math.tanh(difference / (clear * noise)))
             for purse, (share, clear) in zip(self._purses, _BETS, strict=True)

@@ -1,17 +1,20 @@
 """What the problem and its settings ask of a candidate, in numbers."""
 
-from collections.abc import Iterable
 from statistics import fmean
+
+from attrs import evolve
 
 from hillclimb.evaluation.keep.match import Match
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Reason, Stage
 from hillclimb.model.state import State
-from hillclimb.model.trial import Split, Trial
-from hillclimb.problem.case import Case
+from hillclimb.model.trial import Split
+from hillclimb.problem.cases import CaseSet
 from hillclimb.problem.settings import KeepSettings, amount
 from hillclimb.problem.spec import Problem
 
+LATEST = 20
+"""So many runs stand for a candidate, however many it has had."""
 OWN_SCORE = "score"
 """The metric that holds the measure's own score when another is optimised."""
 
@@ -22,24 +25,24 @@ def _or_equal(needed: float) -> float:
 
 
 class Terms:
-    def __init__(self, state: State, problem: Problem, keep: KeepSettings, cases: Iterable[Case]) -> None:
+    def __init__(self, state: State, problem: Problem, keep: KeepSettings, cases: CaseSet | None) -> None:
         self.state, self.problem, self.keep = state, problem, keep
         self.units: dict[str, str] = {}
         self.must_pass: dict[Split, list[str]] = {}
-        self._splits: dict[Split, list[str]] = {}
-        for case in cases:
+        self._units_in: dict[Split, set[str]] = {}
+        for case in cases.cases if cases else ():
             self.units[case.id] = case.unit
-            self._splits.setdefault(case.split, []).append(case.unit)
+            self._units_in.setdefault(case.split, set()).add(case.unit)
             if case.must_pass:
                 self.must_pass.setdefault(case.split, []).append(case.id)
-        self.split_sizes = {split.value: len(units) for split, units in self._splits.items()}
+        self.split_sizes = cases.sizes if cases else {}
         self.by_case = bool(self.units) and not problem.optimize
         """Whether the score that is climbed is made of the cases' scores."""
         self.proving_split = Split.TEST if self.units else Split.TRAIN
         self._anchors: dict[tuple[Stage, str, bool], str] = {}
 
     def unit_count(self, split: Split) -> int:
-        return len(set(self._splits.get(split, ())))
+        return len(self._units_in.get(split, ()))
 
     @property
     def case_sign(self) -> int:
@@ -73,7 +76,7 @@ class Terms:
         return _or_equal(-amount(self.keep.simpler or 0.0, self._baseline_score))
 
     def anchor(self, stage: Stage, holder: str) -> str:
-        """The last holder that won on its score. Later ones are measured against it, so margins never add up."""
+        """The last holder that won on its score. Later ones must match it, so margins never add up."""
         if self.keep.simpler is None or holder == BASELINE:
             return holder
         key = (stage, holder, self.state.noisy)
@@ -83,31 +86,29 @@ class Terms:
             self._anchors[key] = won.against if won and won.reason is Reason.SIMPLER else holder
         return self._anchors[key]
 
-    def holds(self, match: Match) -> list[Match]:
-        """The matches against the baseline that the challenger must not lose, one for each held metric."""
-        return [
-            Match(
-                match.stage,
-                match.challenger,
-                BASELINE,
-                1 if hold.direction == "max" else -1,
-                _or_equal(-self.margin(name)),
-                match.split,
-                match.level,
-                self._metric(name),
+    def holds(self, match: Match) -> dict[str, Match]:
+        """For each held metric, the match against the baseline that the challenger must not lose."""
+        return {
+            name: evolve(
+                match,
+                holder=BASELINE,
+                sign=1 if hold.direction == "max" else -1,
+                needed=_or_equal(-self.margin(name)),
+                metric=self.metric(name),
             )
             for name, hold in self.problem.hold.items()
-        ]
+        }
 
-    def held_metrics(self, trial: Trial) -> set[str]:
-        return {name for name in self.problem.hold if not self._metric(name) or name in trial.metrics}
+    def is_steady(self, name: str, candidate: str) -> bool:
+        trials = self.state.trials[candidate, Split.TRAIN][:LATEST]
+        return len({trial.metrics.get(name) for trial in trials}) <= 1
 
     def margin(self, name: str) -> float:
         trials = self.state.trials[BASELINE, Split.TRAIN][:4]
         reference = fmean(trial.metrics.get(name, trial.score or 0.0) for trial in trials)
         return amount(self.problem.hold[name].margin, reference)
 
-    def _metric(self, name: str) -> str | None:
+    def metric(self, name: str) -> str | None:
         return None if name == OWN_SCORE and not self.problem.optimize else name
 
     @property
