@@ -87,16 +87,20 @@ def dump(problem: Problem, settings: Settings) -> Table:
     """Every key as a JSON value, less a callable measure and the store's password."""
     table = attrs.asdict(problem, filter=lambda _, value: not callable(value)) | attrs.asdict(settings)
     if url := settings.store.url:
-        table["store"]["url"] = re.sub(
-            r"(://[^:/]*):.*@", r"\1@", re.sub(r"(?i)\w*password=[^&]*&?", "", url)
-        )
+        table["store"]["url"] = _without_password(url)
     plain: Table = json.loads(json.dumps(table, default=str))
     return plain
 
 
 def restore(data: Mapping[str, Any], overrides: Mapping[str, Any] = {}) -> tuple[Problem, Settings]:
     """What `dump` was given. A callable measure has to be in `overrides` before it can be called."""
-    return _built(_layered({"measure": _absent_measure, **data}, _nested(overrides)))
+    same_store = _without_password(os.environ.get(STORE_URL_VARIABLE, "")) == data["store"]["url"]
+    password = _environment() if same_store else {}
+    return _built(_layered({"measure": _absent_measure, **data}, password, _nested(overrides)))
+
+
+def _without_password(url: str) -> str:
+    return re.sub(r"(://[^:/]*):.*@", r"\1@", re.sub(r"(?i)\w*password=[^&]*&?", "", url))
 
 
 def _absent_measure(workdir: Path) -> float:

@@ -190,6 +190,9 @@ def test_the_stores_url_may_come_from_the_environment_and_its_password_stays_the
     problem, settings = loaded(MEASURED + '[store]\nbackend = "postgresql"')
     assert settings.store.url == url
     assert "cret" not in json.dumps(dump(problem, settings)) + repr(settings)
+    assert restore(dump(problem, settings))[1] == settings
+    monkeypatch.setenv("HILLCLIMB_STORE_URL", "postgresql://elsewhere/runs")
+    assert "elsewhere" not in restore(dump(problem, settings))[1].store.url
 
 
 def test_settings_load_without_a_problem_and_a_url_implies_its_backend(tmp_path):
