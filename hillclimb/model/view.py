@@ -70,6 +70,10 @@ class SearchView:
     def lineages(self) -> Sequence[Lineage]:
         return tuple(self._board.lineages.values())
 
+    @property
+    def lineage_count(self) -> int:
+        return len(self._board.lineages)
+
     def lineage(self, lineage_id: str) -> Lineage:
         return self._board.lineages.get(lineage_id) or Lineage(lineage_id)
 

@@ -10,7 +10,10 @@ from hillclimb.protocols import SearchPolicy
 
 POLICIES = {
     "bandit": "hillclimb.policies.bandit:Bandit",
+    "beam": "hillclimb.policies.beam:Beam",
     "greedy": "hillclimb.policies.greedy:Greedy",
+    "mcts": "hillclimb.policies.mcts:TreeSearch",
+    "population": "hillclimb.policies.population:Population",
 }
 
 

@@ -25,12 +25,11 @@ class Greedy(Parameterised):
             return merge
         if last_call and (others := self._gains.loose(view)):
             return moves.ensemble(view.best, others[0])
-        if repair := moves.debug(view, self.debug_depth):
-            return repair
-        # Half of even a tiny budget is left for improving.
-        if moves.live_lineages(view) < self.drafts and view.budget.share > 0.5:
-            return Action(Operator.DRAFT)
-        return Action(Operator.IMPROVE, view.best.id)
+        return (
+            moves.debug(view, self.debug_depth)
+            or moves.draft(view, self.drafts)
+            or Action(Operator.IMPROVE, view.best.id)
+        )
 
     def observe(self, view: SearchView, candidate: Candidate) -> None:
         self._gains.observe(view, candidate)
