@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from hillclimb.errors import Blocked, UsageError, suggestion
-from hillclimb.execution.walls import REDIRECT, SHARED_MOUNT, access_to, program_paths, walls, within
+from hillclimb.execution.walls import REDIRECT, SHARED_MOUNT, access_to, program_paths, real, walls, within
 from hillclimb.execution.warden.job import DEVICE, HIDDEN, READ, WRITE, Job
 from hillclimb.model.calls import SandboxSettings
 
@@ -18,9 +18,9 @@ LONGEST_TMPDIR = 48
 PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg", "accel*")
 NIXOS_LINKS = ("/run/current-system", "/run/opengl-driver")
-AFTER_HANDSHAKE = ("/bin/sh", "-c", 'echo; read -r _; exec "$@"', "sh")
-"""See `Job.wrapped`."""
-IN_TMP = re.compile(r"""(?<![\w.~-])/tmp/(?!\.\.?(?:/|$))[^/\s:;'"`|&<>()]+""")
+AFTER_HANDSHAKE = 'echo; read -r _; cd "$1" || exit 126; shift; unset OLDPWD; exec "$@"'
+"""See `Job.wrapped`. A folder that a candidate has locked is its own failure, not the sandbox's."""
+IN_TMP = re.compile(r"""/tmp/(?<![\w.~-]/tmp/)(?!\.\.?(?:/|$))[^/\s:;'"`|&<>()]+""")
 
 
 def confine(job: Job, sandbox: SandboxSettings) -> Job:
@@ -65,14 +65,13 @@ def _bubblewrap(job: Job, sandbox: SandboxSettings) -> Job:
     argv += [] if sandbox.network else ["--unshare-net"]
     argv += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     argv += [word for device in _gpus() for word in ("--dev-bind", device, device)]
-    workdir = os.path.realpath(job.cwd)
-    home = os.path.realpath(sandbox.project) if sandbox.project else workdir
+    workdir = real(job.cwd)
+    home = real(sandbox.project) if sandbox.project else workdir
     mounts = _mounts(job, sandbox, workdir, home)
     argv += [word for place in sorted(mounts) for word in (*mounts[place], place)]
     if job.tmp_link:
         argv += ["--symlink", *reversed(job.tmp_link)]
-    argv += [word for place, how in mounts.items() if how == ("--tmpfs",) for word in ("--remount-ro", place)]
-    argv += ["--chdir", home, "--", *AFTER_HANDSHAKE, *job.argv]
+    argv += ["--", "/bin/sh", "-c", AFTER_HANDSHAKE, "sh", home, *job.argv]
     # Started from / so that a relative LD_LIBRARY_PATH cannot load a candidate's code outside the walls.
     return job._replace(argv=tuple(argv), cwd="/", tmp_link=None, wrapped=True)
 
@@ -84,32 +83,39 @@ def _bwrap(search_path: str | None) -> str | None:
 
 def _mounts(job: Job, sandbox: SandboxSettings, workdir: str, home: str) -> dict[str, tuple[str, ...]]:
     """How each place in the sandbox is made. `home` is where the working folder appears."""
-    rules = walls(job, sandbox)
-    paths = [*sandbox.readable, *sandbox.writable, sandbox.project or "", sandbox.scratch or ""]
-    named = [
+    named = _named_in_tmp(job, sandbox)
+    links = {path for path in named if Path(path).is_symlink()}
+    view = {"/tmp": HIDDEN, "/dev": HIDDEN} | dict.fromkeys(named - links, READ) | walls(job, sandbox)
+    view |= {path: HIDDEN for path in _sockets() if access_to(path, view) == READ}
+    links |= {path for path in NIXOS_LINKS if os.access(path, os.F_OK)}
+    mounts: dict[str, tuple[str, ...]] = {path: ("--symlink", real(path)) for path in links}
+    shared = [(real(f"{home}/{name}"), f"{SHARED_MOUNT}/{name}") for name in sandbox.shared]
+    for path, access in view.items():
+        places = [place + path.removeprefix(original) for original, place in shared if within(path, original)]
+        covered = within(path, home) and (places or path == workdir)
+        if not covered and access != access_to(path.rpartition("/")[0], view):
+            places.append(path)
+        if places and path not in ("/tmp", "/dev") and os.access(path, os.F_OK):
+            mounts |= dict.fromkeys(places, _mount(path, access))
+    return mounts | {home: _mount(workdir, WRITE)}
+
+
+def _mount(path: str, access: str) -> tuple[str, ...]:
+    if access != HIDDEN:
+        return ("--bind" if access == WRITE else "--ro-bind", path)
+    return ("--perms", "0555", "--tmpfs") if os.access(f"{path}/", os.F_OK) else ("--ro-bind", os.devnull)
+
+
+def _named_in_tmp(job: Job, sandbox: SandboxSettings) -> set[str]:
+    """/tmp is private, but for those of its entries that the command or its variables speak of."""
+    paths = [*sandbox.readable, *sandbox.writable, sandbox.project, sandbox.scratch]
+    texts = [
         *job.argv,
         *job.env.values(),
         *program_paths(job.env.get("PATH", ""), job.argv[0]),
         *map(str, paths),
     ]
-    in_tmp = {path for path in IN_TMP.findall("\n".join(named)) if os.access(path, os.F_OK)}
-    view = {"/tmp": HIDDEN, "/dev": HIDDEN} | dict.fromkeys(in_tmp, READ) | rules
-    view |= {path: HIDDEN for path in _sockets() if access_to(path, view) == READ}
-
-    mounts = {path: ("--ro-bind", path) for path in NIXOS_LINKS if os.access(path, os.F_OK)}
-    shared = {os.path.realpath(f"{home}/{name}"): f"{SHARED_MOUNT}/{name}" for name in sandbox.shared}
-    for path, access in view.items():
-        if path in ("/tmp", "/dev") or not os.access(path, os.F_OK):
-            continue
-        how: tuple[str, ...] = ("--bind" if access == WRITE else "--ro-bind", path)
-        if access == HIDDEN:
-            how = ("--tmpfs",) if Path(path).is_dir() else ("--ro-bind", os.devnull)
-        places = [place + path.removeprefix(real) for real, place in shared.items() if within(path, real)]
-        unchanged = access == access_to(path.rpartition("/")[0], view)
-        if not unchanged and not (within(path, home) and (places or access == HIDDEN or path == workdir)):
-            places.append(path)
-        mounts |= dict.fromkeys(places, how)
-    return mounts | {home: ("--bind", workdir)}
+    return {path for path in set(IN_TMP.findall("\n".join(texts))) if os.access(path, os.F_OK)}
 
 
 def _sockets() -> Iterator[str]:
@@ -117,7 +123,7 @@ def _sockets() -> Iterator[str]:
     table = os.fsdecode(Path("/proc/net/unix").read_bytes())
     for path in set(re.findall(r"(?m) (/(?!run/).*)$", table)):
         if os.access(path, os.W_OK):
-            yield os.path.realpath(path)
+            yield real(path)
 
 
 def _seatbelt(job: Job, sandbox: SandboxSettings) -> Job:

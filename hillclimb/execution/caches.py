@@ -8,19 +8,16 @@ from pathlib import Path
 
 from hillclimb.model.calls import SandboxSettings
 
-# fmt: off
-CACHE_VARIABLES = (
-    "XDG_CACHE_HOME", "XDG_STATE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "POETRY_CACHE_DIR", "npm_config_cache",
-    "YARN_CACHE_FOLDER", "BUN_INSTALL_CACHE_DIR", "GOCACHE", "CCACHE_DIR", "MPLCONFIGDIR", "NUMBA_CACHE_DIR",
-    "CUDA_CACHE_PATH", "TRITON_CACHE_DIR", "HF_MODULES_CACHE", "CHROME_CONFIG_HOME",
-)
-# fmt: on
+CACHE_VARIABLES = """
+    XDG_CACHE_HOME XDG_STATE_HOME UV_CACHE_DIR PIP_CACHE_DIR POETRY_CACHE_DIR npm_config_cache
+    YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR GOCACHE CCACHE_DIR MPLCONFIGDIR NUMBA_CACHE_DIR CUDA_CACHE_PATH
+    TRITON_CACHE_DIR HF_MODULES_CACHE CHROME_CONFIG_HOME""".split()  # noqa: SIM905
 
 
 def variables(user: Mapping[str, str], scratch: Path, network: bool) -> dict[str, str]:
-    """Without a network nothing can be added to the user's downloads, so they are used in place, read-only."""
+    """With no network there is nothing to add to the user's downloads, so they are used where they are."""
     env = {name: f"{scratch}/cache/{name.lower()}" for name in CACHE_VARIABLES}
-    env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), f"{scratch}/tmp")
+    env["TMPDIR"] = f"{scratch}/tmp"
     home = user.get("HOME", "")
     cache = user.get("XDG_CACHE_HOME", f"{home}/.cache")
     tools = {"PLAYWRIGHT_BROWSERS_PATH": f"{cache}/ms-playwright", "COREPACK_HOME": f"{cache}/node/corepack"}
@@ -44,18 +41,17 @@ def prepare(sandbox: SandboxSettings, workdir: Path, env: Mapping[str, str]) -> 
     """Makes what `variables` points at and tools would not make for themselves."""
     if not (scratch := sandbox.scratch):
         return
-    if not os.path.lexists(f"{scratch}/tmp"):
-        (scratch / "tmp").mkdir(parents=True, exist_ok=True)
-    # Only in an untouched scratch folder: a command may have left links there that lead anywhere.
-    if env.get("CARGO_HOME") == f"{scratch}/cache/cargo_home" and (workdir / "Cargo.toml").exists():
-        with suppress(FileExistsError):
+    # An earlier command may have locked the folder or left links there, so only new folders are filled.
+    with suppress(OSError):
+        (scratch / "tmp").mkdir(parents=True)
+    if env.get("CARGO_HOME") == f"{scratch}/cache/cargo_home" and os.access(workdir / "Cargo.toml", os.F_OK):
+        with suppress(OSError):
             (scratch / "cache").mkdir()
-            _link_crates(
-                Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo"), Path(env["CARGO_HOME"])
-            )
+            _link_crates(Path(env["CARGO_HOME"]))
 
 
-def _link_crates(original: Path, private: Path) -> None:
+def _link_crates(private: Path) -> None:
+    original = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     private.mkdir()
     for name in ("bin", "config.toml", "config"):
         if (original / name).exists():

@@ -23,7 +23,7 @@ SECRET_VALUE = re.compile(
 )
 LEADS_OUTSIDE = re.compile(
     r"HILLCLIMB_.*|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|.*OBJECT_DIRECTOR.*)"
-    r"|GIT_CONFIG_(COUNT|PARAMETERS|KEY_.*|VALUE_.*)|OLDPWD|TMUX.*|DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR"
+    r"|GIT_CONFIG_(COUNT|PARAMETERS|KEY_.*|VALUE_.*)|OLDPWD|TE?MP|TMUX.*|DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR"
     r"|CARGO_(BUILD_)?TARGET_DIR|PYTHONPYCACHEPREFIX|NPM_CONFIG_CACHE|" + "|".join(CREDENTIAL_VARIABLES)
 )
 
@@ -44,9 +44,9 @@ def _environment(
 ) -> dict[str, str]:
     env, in_project = _inherited(snapshot, sandbox.project, sandbox.shared, passed)
     home = seen_at(sandbox, workdir)
-    env = env | {name: os.pathsep.join(str(home / e) if isinstance(e, Path) else e for e in entries)
-                 for name, entries in in_project.items()}  # fmt: skip
-    env["PWD"] = str(home)
+    env = env | {"PWD": str(home)}
+    for name, entries in in_project.items():
+        env[name] = os.pathsep.join(str(home / each) if isinstance(each, Path) else each for each in entries)
     if sandbox.scratch:
         private = caches.variables(env, sandbox.scratch, sandbox.network)
         env |= {name: value for name, value in private.items() if name not in passed or name not in env}
@@ -85,7 +85,11 @@ def _inherited(
         inside = within(real, root) and not within(real, *(f"{root}/{name}" for name in shared))
         return Path(real).relative_to(root) if inside else entry
 
-    split = {name: [*map(relative, value.split(os.pathsep))] for name, value in env.items() if name != "HOME"}
+    split = {
+        name: [*map(relative, value.split(os.pathsep))]
+        for name, value in env.items()
+        if name not in ("HOME", "PWD")
+    }
     return env, {
         name: entries for name, entries in split.items() if any(isinstance(e, Path) for e in entries)
     }

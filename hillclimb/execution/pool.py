@@ -42,7 +42,7 @@ class Warden:
         with theirs:
             self.pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, *options, "-c", _BOOT, *folders],
+                [sys.executable, *options, "-c", _BOOT, *map(str, folders)],
                 {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
@@ -67,7 +67,7 @@ class Warden:
             ) from error
 
     def _receive(self) -> object:
-        reply, self.spent = pickle.load(self.replies)  # Spent: it has a child that cannot be killed.
+        reply, self.spent = pickle.load(self.replies)
         return reply
 
     def is_fit(self) -> bool:
@@ -75,10 +75,13 @@ class Warden:
         hung_up.register(self.channel, select.POLLIN)
         return not self.spent and not hung_up.poll(0)
 
-    def dismiss(self) -> None:
-        """Returns once the warden has ended whatever it was running."""
+    def hang_up(self) -> None:
         self.replies.close()
         self.channel.close()
+
+    def dismiss(self) -> None:
+        """Returns once the warden has ended whatever it was running."""
+        self.hang_up()
         with suppress(ChildProcessError):
             os.waitpid(self.pid, 0)
 
@@ -101,9 +104,8 @@ class Pool:
         self.lock.release()
 
     def _hang_up(self) -> None:
-        for warden in self.idle:
-            warden.replies.close()
-            warden.channel.close()
+        while self.idle:
+            self.idle.pop().hang_up()
 
     @contextmanager
     def lease(self) -> Iterator[Warden]:

@@ -52,8 +52,8 @@ ALWAYS_OPEN = {
     "seatbelt": ("sizes and times of files whose names are known", "the Keychain, when the network is on"),
 }
 REMEDIES = {
-    "bubblewrap": "Install bubblewrap (apt, dnf or pacman) and allow it user namespaces: on Ubuntu 24.04 or later "
-    "with an AppArmor profile that grants `userns` to /usr/bin/bwrap, in Docker with `--security-opt` "
+    "bubblewrap": "Install bubblewrap 0.5 or later and allow it user namespaces: on Ubuntu 24.04 with an "
+    "AppArmor profile that grants `userns` to /usr/bin/bwrap, in Docker with `--security-opt` "
     "seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.",
     "landlock": "Use Linux 6.2 or later on x86-64 or ARM64, with `landlock` in the boot option `lsm=`; "
     "in a container, Docker 23 or later.",
@@ -117,7 +117,7 @@ def _try_deeds(backend: str) -> list[str]:
     with (
         tempfile.TemporaryDirectory(prefix="hillclimb-", dir="/tmp") as folder,
         socket.create_server(("127.0.0.1", 0)) as server,
-        socket.create_server(f"{folder}/socket", family=socket.AF_UNIX),  # type: ignore[arg-type]
+        socket.create_server(f"{folder}/socket", family=socket.AF_UNIX),
     ):
         root = Path(folder).resolve()
         for name in ("hidden", "project", "hidden/work"):

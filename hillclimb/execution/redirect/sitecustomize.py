@@ -4,7 +4,7 @@ This folder is put on PYTHONPATH wherever the workspace cannot be mounted at the
 runs in the user's own interpreter, which may be old, right after its `.pth` files.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH117, PTH118, PTH120
 from __future__ import annotations
 
 import os
@@ -17,11 +17,9 @@ def _within(path: str, folder: str) -> bool:
 
 def _redirect(project: str, workdir: str, *shared: str) -> None:
     project = os.path.realpath(project)
-    kept = [
-        os.path.realpath(workdir),
-        os.path.realpath(sys.prefix),
-        os.path.dirname(os.path.realpath(__file__)),
-    ]
+    real_workdir = os.path.realpath(workdir)
+    kept = [os.path.realpath(path) for path in (workdir, sys.prefix, os.path.dirname(__file__))]
+    kept = [path for path in kept if not _within(project, path)]
     kept += [os.path.join(project, name) for name in shared]
 
     def moved(path: str) -> str:
@@ -46,7 +44,7 @@ def _redirect(project: str, workdir: str, *shared: str) -> None:
 
     def spare_project(self: object, path: str, data: bytes, **options: int) -> None:
         real = os.path.realpath(path)
-        if not _within(real, project) or _within(real, kept[0]):
+        if not _within(real, project) or _within(real, real_workdir):
             write_bytecode(self, path, data, **options)
 
     loader.set_data = spare_project

@@ -4,6 +4,7 @@ import os
 import socket
 import stat
 import struct
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -78,11 +79,13 @@ class Landlock:
     def enter(self) -> None:
         drop_capabilities()
         syscall(RESTRICT_SELF, self.ruleset, 0)
-        socket.send_fds(self.theirs, [b"."], seccomp.install(self.network))
+        listeners = seccomp.install(self.network)
+        socket.send_fds(self.theirs, [struct.pack("d", time.monotonic())], listeners)
 
-    def readers(self) -> dict[int, Callable[[], None]]:
-        """What the warden must attend to while the command runs."""
-        listeners = socket.recv_fds(self.ours, 1, 1)[1]
+    def entered(self) -> tuple[float, dict[int, Callable[[], None]]]:
+        """When the walls stood, and what the warden must attend to while the command runs."""
+        message, listeners, _, _ = socket.recv_fds(self.ours, 8, 1)
         for listener in listeners:
             self.held.callback(os.close, listener)
-        return {listener: partial(seccomp.answer_chmod, listener, self.writable) for listener in listeners}
+        (moment,) = struct.unpack("d", message)
+        return moment, {each: partial(seccomp.answer_chmod, each, self.writable) for each in listeners}

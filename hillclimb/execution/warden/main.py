@@ -50,8 +50,10 @@ def _serve() -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     jobs, replies = os.fdopen(ENGINE, "rb", closefd=False), os.fdopen(ENGINE, "wb", closefd=False)
     reply: object = "ready"
+    other_half = os.getppid()
     while True:
-        pickle.dump((reply, Tree().reap()), replies)
+        spent = Tree().reap() or os.getppid() != other_half
+        pickle.dump((reply, spent), replies)
         replies.flush()
         job = Job(*pickle.load(jobs))
         try:

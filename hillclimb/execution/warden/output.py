@@ -15,7 +15,8 @@ def masked(data: bytes, secrets: Iterable[bytes], start: int = 0, end: int | Non
         if secret and secret in data
         for found in re.finditer(b"(?=%s)" % re.escape(secret), data)
     )
-    pieces, position = [], start
+    pieces: list[bytes] = []
+    position = start
     for first, last in spans:
         if last > position and first < end:
             if first >= position or not pieces:

@@ -118,7 +118,7 @@ class Tree:
 
 
 def marked(is_ours: Callable[[str], bool]) -> set["psutil.Process"]:
-    """The live processes whose marker passes the test, with their descendants and the rest of their sessions."""
+    """The live processes whose marker passes the test, with their sessions and their descendants."""
     import psutil
 
     table = []

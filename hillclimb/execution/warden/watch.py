@@ -89,7 +89,8 @@ class Watch:
         for end in (self.stdin, out, err):
             os.set_blocking(end.fileno(), False)
         if landlock:
-            self.readers |= landlock.readers()
+            self.started, readers = landlock.entered()
+            self.readers |= readers
 
     def _await_walls(self) -> None:
         """Starts the clock anew once the sandbox stands, so that building it is not timed."""
