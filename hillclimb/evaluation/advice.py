@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 
 from hillclimb.problem.spec import Problem
 from hillclimb.workspace import Baseline
+from hillclimb.workspace.patterns import LITTER
 
 _NETWORK = re.compile(
     r"network is unreachable|name resolution|resolve host|name or service not known|nodename nor servname"
-    r"|connection refused|failed to connect|urlopen error|dns error|dial tcp|ENOTFOUND|EAI_AGAIN|ECONNREFUSED",
+    r"|connection refused|failed to connect|urlopen error|dns error|dial tcp"
+    r"|ENOTFOUND|EAI_AGAIN|ECONNREFUSED",
     re.IGNORECASE,
 )
-_LITTER = ("__pycache__", ".pytest_cache", ".git")
 
 
 def broken_baseline(failure: str, problem: Problem, baseline: Baseline) -> str:
@@ -43,7 +44,7 @@ def _remedy(reason: str, text: str, problem: Problem, baseline: Baseline) -> str
     if "memory limit" in reason:
         return "Raise `memory`, which is in MB."
     if reason.startswith("no score"):
-        return "Print the score as the last line, write it to $HILLCLIMB_RESULT, or set a `pattern` that finds it."
+        return "Print the score as the last line, write it to $HILLCLIMB_RESULT, or set a `pattern`."
     return "Fix this first: it has to work before any change can be judged."
 
 
@@ -52,6 +53,6 @@ def _mentioned(paths: Iterable[str], text: str) -> str | None:
     modules = {name.rpartition(".")[2] for name in re.findall(r"(?:named|import name) '([\w.]+)'", text)}
     for path in (PurePosixPath(path) for path in paths):
         named = re.search(rf"(?<![\w.-]){re.escape(str(path))}(?![\w-])", text)
-        if path.name not in _LITTER and (named or path.name.partition(".")[0] in modules):
+        if path.name not in (*LITTER, ".git") and (named or path.name.partition(".")[0] in modules):
             return str(path)
     return None

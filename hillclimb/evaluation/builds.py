@@ -1,11 +1,10 @@
 """Built copies of candidates, each put back to how its build left it before it is used again."""
 
 import os
-import shutil
 import stat
 import threading
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hillclimb.evaluation.steps import Job, Place, Steps, require_success
@@ -13,13 +12,16 @@ from hillclimb.evaluation.values import Buggy
 from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.trial import Split
 from hillclimb.problem.spec import Problem
-from hillclimb.workspace import Baseline, Changeset, File, Pool, Scope
+from hillclimb.workspace import Changeset, Pool, Scope, disk
+from hillclimb.workspace.changeset import folders_of, parents
+from hillclimb.workspace.patterns import Patterns
 
-SCRATCH = "/"
-"""Starts the names of paths in scratch space; those in the workspace are relative."""
-BYTECODE = (".pyc", ".nbi", ".nbc")
+SCRATCH = "../scratch/"
+"""Starts the names of paths in scratch space. All others are in the workspace."""
+FOLDER = (stat.S_IFDIR,)
 
 Stamps = dict[str, tuple[int, ...]]
+"""For each path, values that change when it does. The last is its mode."""
 
 
 class Copy:
@@ -38,119 +40,98 @@ class Copy:
     def _start(self) -> None:
         builds = self._builds
         self.place = Place(builds.pool.acquire(self._changeset), builds.sandbox, builds.problem)
-        self.built = False
-        self._used, self._intact = False, True
+        self.built, self._used, self._intact = False, False, True
         self._files = self._changeset
-        self._sealed: Stamps | None = None
+        self._sealed: Stamps = {}
 
     def prepare(self, job: Job, *, trusted: bool = False) -> Place:
         """Build the copy, or undo what its last use did. A `trusted` use will not need undoing."""
         self.tidy(job)
         if not self._intact:
-            self._start_over()
-        if not self.built:
-            self._builds.steps.persist(job, lambda: self._build(job))
-        if self._sealed is None and not trusted:
-            self._sealed = self.stamps()
+            spoiled = self.place.workspace
+            self._start()
+            self._builds.pool.release(spoiled)
+        if not self.built and (setup := self._builds.problem.setup):
+            self._set_up(setup, job)
+        self.built = True
+        if not (trusted or self._sealed):
+            self._sealed = self._stamps()
         self._used = not trusted
         return self.place
+
+    def _set_up(self, line: str, job: Job) -> None:
+        """Setup may run the candidate's code, which gets to write only where the baseline's build does."""
+        builds, steps = self._builds, self._builds.steps
+        before = self._stamps()
+        steps.persist(job, lambda: require_success("setup", steps.run("setup", line, self.place, job)))
+        after = self._stamps()
+        altered, added = _altered(before, after), after.keys() - before.keys()
+        self.generated = frozenset((*altered, *_topmost(added)))
+        known = self.generated if builds.trusted or self.is_baseline else job.standard.generated
+        for path in altered:
+            if path not in known and not self._is_tracked(path):
+                raise Buggy("`setup` changed a path that it leaves alone in the baseline", path)
+        self._remove(filter(builds.is_protected, self.generated - known - set(altered)))
+        self._remove(path for path in added if builds.is_protected(_source_of(path)))
+        if tracked := list(filter(self._is_tracked, altered)):
+            kept = [path for path in tracked if path in known or builds.scope.allows(path)]
+            versions = {path: disk.read(self._locate(path)) if path in after else None for path in kept}
+            self._files = Changeset.of(
+                {**dict.fromkeys(self._files.deleted), **self._files.files, **versions}
+            )
+            if len(kept) < len(tracked):
+                self.place.workspace.restore(self._files)
 
     def tidy(self, job: Job, *, bare: bool = False) -> None:
         """Undo the last use. A `bare` copy loses bytecode and products too, as if it had never run."""
         if self._used:
             self._used = self._intact = False
             self.warm &= not bare
-            self._intact = self._put_back(job, bare)
+            self._intact = self._put_back(job.standard.products, bare)
 
-    def _start_over(self) -> None:
-        old = self.place.workspace
-        self._start()
-        self._builds.pool.release(old)
+    def _put_back(self, products: frozenset[str], bare: bool) -> bool:
+        """Whether that could be done. It cannot once something that setup made has changed."""
 
-    def _build(self, job: Job) -> None:
-        builds = self._builds
-        if setup := builds.problem.setup:
-            before = self.stamps()
-            require_success("setup", builds.steps.run("setup", setup, self.place, job))
-            after = self.stamps()
-            self._vet_setup(job, _altered(before, after), _topmost(after.keys() - before.keys()))
-            self._remove(path for path in after.keys() - before.keys() if self._is_protected_bytecode(path))
-        self.built = True
+        def may_stay(path: str) -> bool:
+            source = _source_of(path)
+            is_bytecode = source in self._sealed and not self._builds.is_protected(source)
+            return is_bytecode or not products.isdisjoint((path, *parents(path)))
 
-    def _vet_setup(self, job: Job, altered: list[str], added: set[str]) -> None:
-        """Keep what a build is seen to write in the baseline too, and what is the candidate's own."""
-        builds = self._builds
-        self.generated = frozenset((*altered, *added))
-        known = self.generated if builds.trusted or self.is_baseline else job.standard.generated
-        self._remove(path for path in added - known if path[0] != SCRATCH and builds.scope.is_protected(path))
-        files, deleted = dict(self._files.files), set(self._files.deleted)
-        for path in altered:
-            if not self._is_tracked(path):
-                if path not in known and path[0] != SCRATCH:
-                    raise Buggy("`setup` changed a path that it leaves alone in the baseline", path)
-            elif path in known or builds.scope.allows(path):
-                file = self.place.path / path
-                if file.resolve() == self.place.path.resolve() / path and file.is_file():
-                    files[path] = File(file.read_bytes(), 0o100755 if os.access(file, os.X_OK) else 0o100644)
-                elif not os.path.lexists(file):
-                    files.pop(path, None)
-                    deleted.add(path)
-        if altered:
-            self._files = Changeset(files, frozenset(deleted))
-            self.place.workspace.restore(self._files)
-
-    def _put_back(self, job: Job, bare: bool) -> bool:
-        """Whether the copy could be put back. It cannot once something that setup made has changed."""
-        sealed, now = self._sealed or {}, self.stamps()
-        products = frozenset() if bare else job.standard.products
-        altered = [
-            path
-            for path in _altered(sealed, now)
-            if path[0] != SCRATCH and not _within(path, job.standard.products) and not self._is_bytecode(path)
-        ]
+        now = self._stamps()
+        altered = [p for p in _altered(self._sealed, now) if not (p.startswith(SCRATCH) or may_stay(p))]
         if not all(map(self._is_tracked, altered)):
             return False
-        extra = {path for path in now.keys() - sealed.keys() if not _within(path, products)}
-        for path in [] if bare else list(filter(self._is_bytecode, extra)):
-            extra -= {path, *_parents(path)}
-        self._remove(_topmost(extra))
+        extra = now.keys() - self._sealed.keys()
+        kept = set() if bare else set(filter(may_stay, extra))
+        self._remove(_topmost(extra - kept - folders_of(kept)))
         if altered:
             self.place.workspace.restore(self._files)
-            restored = self.stamps()
-            sealed.update({path: restored[path] for path in altered if path in restored})
+            self._sealed |= {path: disk.stamp(os.lstat(self._locate(path))) for path in altered}
         return True
 
     def leftovers(self) -> Stamps:
-        """What was added since the build, but for bytecode."""
-        sealed = self._sealed
-        stamps = {} if sealed is None else self.stamps()
-        return {p: s for p, s in stamps.items() if p not in (sealed or ()) and "__pycache__" not in p}
+        """What the last use added, but for bytecode."""
+        usual = (f"{SCRATCH}tmp", f"{SCRATCH}cache")
+        return {
+            path: stamp
+            for path, stamp in (self._stamps() if self._used else {}).items()
+            if path not in self._sealed and path not in usual and "__pycache__" not in path
+        }
 
     def _is_tracked(self, path: str) -> bool:
         return path in self._files.files or (path in self._builds.tracked and path not in self._files.deleted)
 
-    def _is_bytecode(self, path: str) -> bool:
-        if not path.endswith(BYTECODE):
-            return False
-        source = _source_of(path)
-        return path[0] == SCRATCH or (
-            source in (self._sealed or ()) and not self._is_protected_bytecode(path)
-        )
+    def _stamps(self) -> Stamps:
+        scratch = stamps_below(self.place.scratch, SCRATCH)
+        return stamps_below(self.place.path, "", self._builds.is_unwatched) | scratch
 
-    def _is_protected_bytecode(self, path: str) -> bool:
-        """Forged bytecode would rewrite a test or a benchmark as well as an edit does."""
-        return bool(source := _source_of(path)) and self._builds.scope.is_protected(source)
-
-    def stamps(self) -> Stamps:
-        self.place.env  # noqa: B018  (making the environment makes folders in scratch space)
-        stamps: Stamps = {}
-        _scan(str(self.place.path), "", self._builds.unwatched, stamps)
-        _scan(str(self.place.scratch), SCRATCH, (), stamps)
-        return stamps
+    def _locate(self, path: str) -> str:
+        name = path.removeprefix(SCRATCH)
+        return f"{self.place.path if name == path else self.place.scratch}/{name}"
 
     def _remove(self, paths: Iterable[str]) -> None:
         for path in paths:
-            remove(self.place.scratch / path[1:] if path[0] == SCRATCH else self.place.path / path)
+            disk.remove(self._locate(path))
 
 
 class Builds:
@@ -159,27 +140,29 @@ class Builds:
     def __init__(
         self,
         problem: Problem,
-        baseline: Baseline,
         scope: Scope,
         pool: Pool,
         sandbox: SandboxSettings,
         steps: Steps,
         *,
         keep: int,
-        trusted: bool = False,
+        trusted: bool,
     ) -> None:
         self.problem, self.scope, self.pool, self.sandbox, self.steps = problem, scope, pool, sandbox, steps
-        self.tracked = frozenset((*baseline.paths, *baseline.private_paths))
-        self.unwatched = frozenset((".git", *(folder.strip("/") for folder in problem.cache)))
-        self._keep = keep
         self.trusted = trusted
+        self.tracked = frozenset((*pool.baseline.paths, *(pool.baseline.private_paths if trusted else ())))
+        self._cache = Patterns(problem.cache, anchored=True)
+        self._keep = keep
         self._idle: list[Copy] = []
         self._lock = threading.Lock()
 
-    def keep_build(self, copy: Copy) -> None:
-        """Make this copy's `cache` folders the start of every other build."""
-        if self.problem.cache:
-            self.pool.keep_build(copy.place.workspace)
+    def is_unwatched(self, path: str, is_folder: bool) -> bool:
+        if path in self.tracked or path in self.pool.baseline.folders:
+            return False
+        return path == ".git" or self._cache.match(path, is_folder)
+
+    def is_protected(self, path: str) -> bool:
+        return bool(path) and not path.startswith(SCRATCH) and self.scope.is_protected(path)
 
     @contextmanager
     def lease(self, changeset: Changeset, split: Split | None, *, fresh: bool = False) -> Iterator[Copy]:
@@ -213,60 +196,32 @@ class Builds:
 
 def reused(first: Stamps, second: Stamps) -> frozenset[str]:
     """The top-most leftovers of one run in which the next run left some file as it was."""
-    same = (path for path, stamp in first.items() if len(stamp) > 1 and second.get(path) == stamp)
-    return frozenset(_topmost(first) & {part for path in same for part in (path, *_parents(path))})
+    same = {path for path, stamp in first.items() if stamp != FOLDER and second.get(path) == stamp}
+    return frozenset(_topmost(first) & (same | folders_of(same)))
 
 
-def remove(path: Path) -> None:
-    """Delete whatever a command left at `path`, following no link."""
-    with suppress(FileNotFoundError):
-        if not stat.S_ISDIR(path.lstat().st_mode):
-            path.unlink()
-            return
-        stamps_below(path)  # unlocks it
-        shutil.rmtree(path)
-
-
-def stamps_below(folder: Path) -> Stamps:
-    """For each path, values that change when it does. The last is its mode."""
+def stamps_below(root: Path, prefix: str = "", skip: Callable[[str, bool], bool] | None = None) -> Stamps:
+    """Follows no link, and unlocks the folders that a command has locked."""
     stamps: Stamps = {}
-    _scan(str(folder), "", (), stamps)
-    return stamps
-
-
-def _scan(folder: str, prefix: str, skipped: Collection[str], stamps: Stamps) -> None:
-    """Stamp everything below `folder`, and unlock the folders that a command has locked."""
-    pending = [(folder, prefix, 0)]
-    while pending:
-        folder, prefix, mode = pending.pop()
-        try:
-            if (mode or os.lstat(folder).st_mode) & stat.S_IRWXU != stat.S_IRWXU:
+    try:
+        pending = [(str(root), prefix, root.lstat().st_mode)]
+        for folder, start, mode in pending:
+            if mode & stat.S_IRWXU != stat.S_IRWXU:
                 Path(folder).chmod(0o755)
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if (name := prefix + entry.name) in skipped:
-                        continue
-                    found = entry.stat(follow_symlinks=False)
-                    if stat.S_ISDIR(found.st_mode):
-                        stamps[name] = (stat.S_IFDIR,)
-                        pending.append((entry.path, name + "/", found.st_mode))
-                    else:
-                        stamps[name] = (found.st_ctime_ns, found.st_size, found.st_ino, found.st_mode)
-        except OSError as error:
-            raise Buggy("a command left its workspace unreadable", str(error)) from None
+            for entry in list(os.scandir(folder)):
+                name, is_folder = start + entry.name, entry.is_dir(follow_symlinks=False)
+                if not (skip and skip(name, is_folder)):
+                    status = entry.stat(follow_symlinks=False)
+                    stamps[name] = FOLDER if is_folder else disk.stamp(status)
+                    if is_folder:
+                        pending.append((entry.path, name + "/", status.st_mode))
+    except OSError as error:
+        raise Buggy("a command left its folder unreadable", str(error)) from None
+    return stamps
 
 
 def _altered(before: Stamps, after: Stamps) -> list[str]:
     return [path for path, stamp in before.items() if after.get(path) != stamp]
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def _within(path: str, roots: Collection[str]) -> bool:
-    return bool(roots) and any(part in roots for part in (path, *_parents(path)))
 
 
 def _topmost(paths: Collection[str]) -> set[str]:
@@ -274,5 +229,6 @@ def _topmost(paths: Collection[str]) -> set[str]:
 
 
 def _source_of(path: str) -> str:
+    """The module that some bytecode stands for. Forged, it would rewrite a test as well as an edit does."""
     folder, found, name = path.rpartition("__pycache__/")
-    return f"{folder}{name.partition('.')[0]}.py" if found else ""
+    return f"{folder}{name.partition('.')[0]}.py" if found and name.endswith(".pyc") else ""

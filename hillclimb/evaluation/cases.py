@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hillclimb.evaluation import checks
-from hillclimb.evaluation.builds import Builds, Copy, remove
+from hillclimb.evaluation.builds import Builds, Copy
 from hillclimb.evaluation.scores import Report, as_text, cost_of, metrics_of, models_of, read_file
 from hillclimb.evaluation.steps import BACKOFF, Job, Place, Steps, require_success, tail
 from hillclimb.evaluation.values import Buggy, Claim, Fault
@@ -31,10 +31,9 @@ def whole_row(case: Case) -> dict[str, Any]:
     return {**case.extra, **known, "group": case.group, "origin": case.origin}
 
 
-def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> Path:
+def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     with path.open("x") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
-    return path
 
 
 def require_ids(found: Iterable[str], cases: Sequence[Case], what: str) -> None:
@@ -69,7 +68,9 @@ def read_outputs(folder: Path, cases: Sequence[Case], job: Job) -> Report:
     """The outputs that `run` wrote, with their faults and the sums of their metrics."""
     report = Report()
     rows = output_rows(folder)
-    job.costs.append(sum(map(cost_of, rows)))
+    if any("cost_usd" in row for row in rows):
+        report.cost_usd = sum(map(cost_of, rows))
+        job.costs.append(report.cost_usd)
     ids = [str(row["id"]) for row in rows]
     require_ids(ids, cases, OUTPUTS)
     if len(ids) > len(cases):
@@ -108,7 +109,7 @@ class Examiner:
                 if seconds is not None:
                     job.faults.append(failure)
                     self._steps.pause(seconds)
-        if job.patient and job.standard.timeouts:
+        if job.patient and not job.is_first:
             self._blame(copy, job, case, last)
         raise last
 
@@ -174,15 +175,13 @@ class Examiner:
         def once() -> str | None:
             with self._graders.lease(files, job.split) as copy:
                 place = copy.prepare(job)
-                row = write_rows(place.scratch / "case.json", [whole_row(case)])
-                try:
+                with place.spot("case.json") as row:
+                    write_rows(row, [whole_row(case)])
                     done = self._steps.run("check", line, place, job, {"HILLCLIMB_CASE": row}, stdin=output)
-                finally:
-                    remove(row)
             try:
                 require_success("check", done)
             except Buggy as failure:
-                if isinstance(failure, Fault) or (done.exit_code == 127 and not job.standard.timeouts):
+                if isinstance(failure, Fault) or (done.exit_code == 127 and job.is_first):
                     raise
             if done.ending == "exited" and (done.exit_code == 0) != check.negate:
                 return None

@@ -85,11 +85,13 @@ def regexes_hold(jobs: Sequence[tuple[Check, Case, str]]) -> list[bool | None]:
 def complaint(check: Check, case: Case) -> str:
     """Why an output failed, for the next attempt."""
     value = value_of(check, case)
+    limits = {"at least": check.min, "at most": check.max}
+    bounds = [f"{words} {limit}" for words, limit in limits.items() if limit is not None]
     wanted = {
         "exact": f"be exactly {value!r}",
         "contains": f"contain {value!r}",
         "regex": f"match the regex {value!r}",
-        "length": f"be {check.min or 0} to {'any number of' if check.max is None else check.max} characters long",
+        "length": f"have a length of {' and '.join(bounds)} characters",
         "json": f"be JSON with {check.field or 'a value'}" + ("" if value is None else f" as in {value!r}"),
         "number": f"end on the number {value} ± {check.tolerance:g}",
         "command": f"pass `{value}`",

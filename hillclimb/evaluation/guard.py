@@ -15,22 +15,23 @@ from hillclimb.evaluation.steps import Job, Steps, require_success, tail
 from hillclimb.evaluation.values import Buggy
 
 REPORT_LIMIT = 64 << 20
-_TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
+_THROUGH_TOX = ";".join(
+    f"{table}.pass_env+=PYTEST_ADDOPTS" for table in ("testenv", "env_run_base", "tool.tox.env_run_base")
+)
 
 
 def run_guard(line: str, copy: Copy, job: Job, steps: Steps) -> frozenset[str]:
     """The tests that passed. Raises Buggy unless these include all that the baseline passed."""
     place = copy.prepare(job)
-    pipe = place.scratch / "junit.xml"
-    variables = {
-        "PYTEST_ADDOPTS": f"{place.env.get('PYTEST_ADDOPTS', '')} --junitxml={shlex.quote(str(pipe))}",
-        "TOX_OVERRIDE": ";".join(f"{table}.pass_env+=PYTEST_ADDOPTS" for table in _TOX_TABLES),
-    }
     try:
-        with _listening(pipe) as received:
+        with place.spot("junit.xml") as pipe, _listening(pipe) as received:
+            options = f"{place.env.get('PYTEST_ADDOPTS', '')} --junitxml={shlex.quote(str(pipe))}"
+            variables = {"PYTEST_ADDOPTS": options, "TOX_OVERRIDE": _THROUGH_TOX}
             done = require_success("guard", steps.run("guard", line, place, job, variables))
-        reports = received.decode(errors="replace").split("<?xml")[1:]
-        passed = _passed([f"<?xml{report}" for report in reports] or _own_reports(copy))
+        reports = [f"<?xml{report}" for report in received.decode(errors="replace").split("<?xml")[1:]]
+        if not reports and (job.is_first or job.standard.passed_tests):
+            reports = _own_reports(copy)
+        passed = _passed(reports)
     finally:
         copy.tidy(job, bare=True)
     if missing := sorted(job.standard.passed_tests - passed):
@@ -65,7 +66,7 @@ def _listening(pipe: Path) -> Iterator[bytearray]:
 
 def _own_reports(copy: Copy) -> list[str]:
     """The reports of a guard whose own `--junitxml` overrides ours."""
-    names = (name for name in copy.leftovers() if name.endswith(".xml") and name[0] != SCRATCH)
+    names = (name for name in copy.leftovers() if name.endswith(".xml") and not name.startswith(SCRATCH))
     return [read_file(copy.place.path / name, "a test report", REPORT_LIMIT) or "" for name in names]
 
 

@@ -4,13 +4,13 @@ import inspect
 import stat
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from hillclimb.errors import HillclimbError
-from hillclimb.evaluation.builds import Builds, Copy, remove, stamps_below
+from hillclimb.evaluation.builds import FOLDER, Builds, Copy, stamps_below
 from hillclimb.evaluation.cases import (
     OUTPUTS,
     Examiner,
@@ -34,9 +34,10 @@ from hillclimb.evaluation.values import Buggy
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Problem
-from hillclimb.workspace import Changeset
+from hillclimb.workspace.changeset import UNCHANGED
 
 Cases = Sequence[Case] | None
+Variables = Mapping[str, object]
 
 
 class Measures:
@@ -73,43 +74,36 @@ class Measures:
             with self.produced(copy, job, cases) as folder:
                 report = self.grade(folder, job, cases)
         else:
-            report = self._measure(place, job, cases)
+            report = self._measure(place, job, cases, {})
         report.seconds = time.perf_counter() - start
         return report
 
     @contextmanager
     def produced(self, copy: Copy, job: Job, cases: Cases) -> Iterator[Path]:
         """The folder that `run` has filled, in a copy that is prepared."""
-        line = self._problem.run or ""
+        place, line = copy.place, self._problem.run or ""
         if cases is not None and self._problem.per_case:
-            outputs = self._examiner.ask_each(copy, job, cases)
-            with written(copy.place, outputs) as folder:
+            with written(place, self._examiner.ask_each(copy, job, cases)) as folder:
                 yield folder
             return
         inputs = None if cases is None else [{"id": case.id, "input": case.input} for case in cases]
-        with _handed(copy.place, "HILLCLIMB_INPUTS", inputs) as variables:
-            with self.filled("run", line, copy.place, job, variables) as folder:
-                yield folder
+        with _handed(place, "inputs", inputs) as given, self.filled("run", line, place, job, given) as folder:
+            yield folder
 
     @contextmanager
-    def filled(
-        self, step: str, line: str, place: Place, job: Job, variables: dict[str, Path]
-    ) -> Iterator[Path]:
+    def filled(self, step: str, line: str, place: Place, job: Job, given: Variables) -> Iterator[Path]:
         """`$HILLCLIMB_OUTPUT` once a command has ended, with nothing in it that leads elsewhere."""
-        folder = place.scratch / "output"
-        folder.mkdir()
-        try:
-            done = self._steps.run(step, line, place, job, {**variables, "HILLCLIMB_OUTPUT": folder})
-            plain = folder.is_dir() and not folder.is_symlink() and _holds_plain_files(folder)
-            if plain and (done.exit_code or done.ending != "exited") and not self._problem.measure:
+        with place.spot("output") as folder:
+            folder.mkdir()
+            done = self._steps.run(step, line, place, job, {**given, "HILLCLIMB_OUTPUT": folder})
+            plain = _holds_plain_files(folder)
+            if plain and done.exit_code and not self._problem.measure:
                 with suppress(Buggy):
                     job.costs.append(sum(map(cost_of, output_rows(folder))))
             require_success(step, done)
             if not plain:
                 raise Buggy("$HILLCLIMB_OUTPUT must be a folder of plain files, with no links or pipes")
             yield folder
-        finally:
-            remove(folder)
 
     def grade(self, folder: Path, job: Job, cases: Cases) -> Report:
         """Score an output folder, with nothing of the candidate's at hand."""
@@ -122,40 +116,27 @@ class Measures:
         if callable(self._problem.measure):
             report = self._call(self._problem.measure, folder, job, cases)
         else:
-            with self._graders.lease(Changeset(), job.split) as grader:
-                place = grader.prepare(job)
-                moved = folder.rename(place.scratch / "output")
-                try:
-                    report = self._measure(place, job, cases, {"HILLCLIMB_OUTPUT": moved})
-                finally:
-                    remove(moved)
+            with self._graders.lease(UNCHANGED, job.split) as copy, copy.prepare(job).spot("output") as moved:
+                report = self._measure(copy.place, job, cases, {"HILLCLIMB_OUTPUT": folder.rename(moved)})
         report.outputs = outputs
         return report
 
-    def _measure(self, place: Place, job: Job, cases: Cases, variables: dict[str, Path] = {}) -> Report:  # noqa: B006
+    def _measure(self, place: Place, job: Job, cases: Cases, given: Variables) -> Report:
         measure = self._problem.measure or ""
         if callable(measure):
             return self._call(measure, place.path, job, cases)
-        file = place.scratch / "result"
-        with _handed(place, "HILLCLIMB_CASES", None if cases is None else [*map(whole_row, cases)]) as rows:
-            given = {**variables, **rows, "HILLCLIMB_RESULT": file, "HILLCLIMB_SPLIT": job.split}
+        rows = None if cases is None else [*map(whole_row, cases)]
+        with place.spot("result") as file, _handed(place, "cases", rows) as handed:
+            given = {**given, **handed, "HILLCLIMB_RESULT": file, "HILLCLIMB_SPLIT": job.split}
+            done = self._steps.run("measure", measure, place, job, given, output_limit=2 * RESULT_LIMIT)
             try:
-                done = self._steps.run("measure", measure, place, job, given, output_limit=2 * RESULT_LIMIT)
-                try:
-                    text = read_file(file, "$HILLCLIMB_RESULT")
-                    result = find_result(text, done.stdout, done.stderr, self._problem.pattern)
-                    job.costs.append(cost_of(result))
-                    report = _checked(result, cases)
-                except Buggy as failure:
-                    require_success("measure", done)
-                    raise Buggy(failure.reason, f"{failure.detail}\n{tail(done)}".strip()) from None
-            finally:
-                remove(file)
-        try:
-            require_success("measure", done)
-        except Buggy as failure:
-            failure.detail += f"\n{report.feedback}"
-            raise
+                text = read_file(file, "$HILLCLIMB_RESULT")
+                result = find_result(text, done.stdout, done.stderr, self._problem.pattern)
+                report = _accepted(result, job, cases)
+            except Buggy as failure:
+                require_success("measure", done)
+                raise Buggy(failure.reason, f"{failure.detail}\n{tail(done)}".strip()) from None
+        require_success("measure", done)
         return report
 
     def _call(self, measure: Callable[..., Any], folder: Path, job: Job, cases: Cases) -> Report:
@@ -169,11 +150,11 @@ class Measures:
             raise
         except (Exception, SystemExit) as error:  # the user's own code, which may run the candidate's
             raise Buggy(f"`measure` raised {type(error).__name__}", traceback.format_exc(-3)) from None
-        job.costs.append(cost_of(result))
-        return _checked(result, cases)
+        return _accepted(result, job, cases)
 
 
-def _checked(result: Any, cases: Cases) -> Report:
+def _accepted(result: Any, job: Job, cases: Cases) -> Report:
+    job.costs.append(cost_of(result))
     report = parse_report(result)
     if cases is not None:
         require_ids([*report.cases, *report.case_errors], cases, "the result's `cases`")
@@ -188,30 +169,26 @@ def _keywords(function: Callable[..., Any]) -> frozenset[str]:
 
 
 def _holds_plain_files(folder: Path) -> bool:
-    return all(stat.S_ISDIR(stamp[-1]) or stat.S_ISREG(stamp[-1]) for stamp in stamps_below(folder).values())
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    return all(stamp == FOLDER or stat.S_ISREG(stamp[-1]) for stamp in stamps_below(folder).values())
 
 
 @contextmanager
-def written(place: Place, outputs: dict[str, str]) -> Iterator[Path]:
+def written(place: Place, outputs: Mapping[str, str]) -> Iterator[Path]:
     """An output folder as `run` would have left it."""
-    folder = place.scratch / "output"
-    remove(folder)
-    folder.mkdir()
-    try:
+    with place.spot("output") as folder:
+        folder.mkdir()
         write_rows(folder / OUTPUTS, ({"id": case, "output": output} for case, output in outputs.items()))
         yield folder
-    finally:
-        remove(folder)
 
 
 @contextmanager
-def _handed(place: Place, variable: str, rows: list[dict[str, Any]] | None) -> Iterator[dict[str, Path]]:
+def _handed(place: Place, name: str, rows: list[dict[str, Any]] | None) -> Iterator[Variables]:
     """Rows in a file that exists only while its command runs."""
     if rows is None:
         yield {}
         return
-    file = write_rows(place.scratch / f"{variable.removeprefix('HILLCLIMB_').lower()}.jsonl", rows)
-    try:
-        yield {variable: file}
-    finally:
-        remove(file)
+    with place.spot(f"{name}.jsonl") as file:
+        write_rows(file, rows)
+        yield {f"HILLCLIMB_{name.upper()}": file}

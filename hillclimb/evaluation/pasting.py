@@ -7,6 +7,7 @@ from typing import Any
 
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
+from hillclimb.problem.cases import CaseSet
 from hillclimb.workspace import Baseline
 
 WINDOW = 8
@@ -23,14 +24,14 @@ _ESCAPE = re.compile(r"\\[nrtsb]")
 class PasteDetector:
     """Compares words, so that quoting, wrapping and letter case hide nothing."""
 
-    def __init__(self, cases: Iterable[Case], baseline: Baseline) -> None:
+    def __init__(self, cases: CaseSet, baseline: Baseline) -> None:
         self._baseline = baseline
         self._sources: dict[int, Case] = {}
         self._lengths: set[int] = set()
         self._baseline_was_read = False
         units: dict[str, set[int]] = {}
         # Train cases come last, to be the ones that are named.
-        for case in sorted(getattr(cases, "cases", cases), key=lambda case: case.split is Split.TRAIN):
+        for case in sorted(cases.cases, key=lambda case: case.split is Split.TRAIN):
             for words in map(_words, _texts([case.input, case.expected])):
                 length = min(len(words), WINDOW)
                 if length == WINDOW or (length > 2 and sum(map(len, words)) >= SHORTEST):

@@ -1,8 +1,7 @@
 """The rig takes measurements. It knows no journal, and runs wherever jobs run."""
 
-import random
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrs import evolve
@@ -14,25 +13,25 @@ from hillclimb.evaluation.builds import Builds, Copy, reused
 from hillclimb.evaluation.cases import read_outputs
 from hillclimb.evaluation.guard import run_guard
 from hillclimb.evaluation.measures import Cases, Measures, written
-from hillclimb.evaluation.scores import Report, finite
+from hillclimb.evaluation.readings import NAME_TEXT, Readings, settle
+from hillclimb.evaluation.scores import Report
 from hillclimb.evaluation.steps import Job, Steps
-from hillclimb.evaluation.values import MISS_COUNT, MISS_TEXT, Buggy, Claim, Reading, Standard, Subject
+from hillclimb.evaluation.values import Buggy, Claim, Reading, Standard, Subject
 from hillclimb.execution.sandbox import shared_root
 from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.candidate import BASELINE
-from hillclimb.model.trial import Miss, Split, Trial
+from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
 from hillclimb.problem.cases import CaseSet
 from hillclimb.problem.spec import Problem
 from hillclimb.workspace import Baseline, Changeset, Pool, Scope
+from hillclimb.workspace.changeset import UNCHANGED
 
 __all__ = ["Buggy", "Claim", "Reading", "Rig", "Standard", "Subject"]
 
 TIMEOUT_MULTIPLE = 10
 TIMEOUT_FLOOR = 30.0
 QUICK_SECONDS = 60.0
-FEEDBACK_TEXT = 4000
-NAME_TEXT = 200
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 IMAGES_LIMIT = 32 << 20
 
@@ -55,12 +54,13 @@ class Rig:
         self._problem, self._baseline, self._scope = problem, baseline, scope
         self._splits = {} if cases is None else {split: cases.split(split) for split in Split}
         self._steps = steps = Steps(problem, stop_file)
+        self._readings = Readings(problem, steps)
         self._unreported: list[float] = []
         shared = shared_root(sandbox.backend, sandbox.project or problem.root)
 
         def builds(name: str, private: bool) -> Builds:
             pool = Pool(baseline, folder / name, shared_root=shared, cache=problem.cache, private=private)
-            return Builds(problem, baseline, scope, pool, sandbox, steps, keep=keep_built, trusted=private)
+            return Builds(problem, scope, pool, sandbox, steps, keep=keep_built, trusted=private)
 
         self._builds, self._graders = builds("builds", False), builds("graders", True)
         self._measures = Measures(problem, steps, self._builds, self._graders)
@@ -69,15 +69,15 @@ class Rig:
         """Build, guard and measure the baseline, with no time limit but the problem's own."""
         with self._job(Standard(), Split.TRAIN, seed) as job:
             try:
-                with self._builds.lease(Changeset(), Split.TRAIN, fresh=True) as copy:
+                with self._builds.lease(UNCHANGED, Split.TRAIN, fresh=True) as copy:
                     passed = self._guard(copy, job)
                     generated = copy.generated
                     if self._problem.setup:
-                        self._builds.keep_build(copy)
+                        self._builds.pool.keep_build(copy.place.workspace)
                     report, products = self._first_runs(copy, job)
                     if not self._problem.setup:
-                        self._builds.keep_build(copy)
-                reading = self._reading(BASELINE, report, job)
+                        self._builds.pool.keep_build(copy.place.workspace)
+                reading = self._readings.of(BASELINE, report, job)
             except Buggy as failure:
                 text = self._steps.explain(failure, job)
                 raise UsageError(broken_baseline(text, self._problem, self._baseline)) from None
@@ -136,11 +136,9 @@ class Rig:
             try:
                 with self._builds.lease(subject.changeset, split, fresh=fresh_copy) as copy:
                     report = self._score(copy, job, cases, warm_up or bool(self._problem.time))
-                return self._reading(subject.id, report, job)
+                return self._readings.of(subject.id, report, job)
             except Buggy as failure:
-                error = self._steps.explain(failure, job)
-                cost, faults = _settle(job.costs), len(job.faults)
-                return Reading(Trial(subject.id, split, seed, error=error, cost_usd=cost, faults=faults))
+                return self._readings.of_failure(subject.id, failure, job)
 
     def _score(self, copy: Copy, job: Job, cases: Cases, warm_up: bool) -> Report:
         try:
@@ -153,51 +151,6 @@ class Rig:
             if job.split is not Split.TRAIN:
                 copy.tidy(job)
 
-    def _reading(self, candidate: str, report: Report, job: Job) -> Reading:
-        safe, cases, train = self._steps.safe, report.cases, job.split is Split.TRAIN
-        score = finite(sum(cases.values()) / len(cases), "the mean") if report.score is None else report.score
-        metrics = {safe(name, NAME_TEXT): value for name, value in report.metrics.items()}
-        if (name := self._problem.optimize) and candidate:
-            metrics = {"cost_usd": job.costs[-1] if job.costs else 0.0, **metrics, "score": score}
-            if name not in metrics:
-                raise Buggy(f"the result's `metrics` lack {name!r}, which is to be optimised")
-            score = metrics[name]
-        trial = Trial(
-            candidate,
-            job.split,
-            job.seed,
-            score,
-            seconds=report.seconds,
-            cases=cases if self._splits else {safe(name, NAME_TEXT): value for name, value in cases.items()},
-            metrics=metrics,
-            cost_usd=_settle(job.costs),
-            feedback=safe(report.feedback, FEEDBACK_TEXT) if train else "",
-            misses=self._misses(report, job.seed) if train and cases else (),
-            faults=len(job.faults),
-            models={role: safe(model, NAME_TEXT) for role, model in report.models.items()},
-        )
-        return Reading(trial, tuple(report.claims))
-
-    def _misses(self, report: Report, seed: int) -> tuple[Miss, ...]:
-        """The worst of the cases that fall short of 1, or of 0 where lower is better."""
-        problem, safe = self._problem, self._steps.safe
-        held = problem.hold.get("score")
-        direction = (held.direction if held else "max") if problem.optimize else problem.direction
-        sign = 1 if direction == "max" else -1
-        full = max(max(sign, 0), *(sign * value for value in report.cases.values()))
-        short = [case for case, value in report.cases.items() if sign * value < full]
-        if len(short) > MISS_COUNT:  # ties start anywhere, so that prompts do not all show the same few
-            start = random.Random(seed).randrange(len(short))
-            short = short[start:] + short[:start]
-        return tuple(
-            Miss(
-                safe(case, NAME_TEXT),
-                safe(report.outputs.get(case, ""), MISS_TEXT),
-                safe(report.case_feedback.get(case, ""), MISS_TEXT),
-            )
-            for case in sorted(short, key=lambda case: sign * report.cases[case])[:MISS_COUNT]
-        )
-
     def depends_on_scope(self, standard: Standard, score: float, deterministic: bool) -> bool:
         """False only if the measure is seen to read nothing in scope, and not to miss it either."""
         paths = reach.substantial_files(self._problem, self._baseline, self._scope)
@@ -206,11 +159,10 @@ class Rig:
         for changeset in (reach.garbled(self._baseline, paths), Changeset(deleted=frozenset(paths))):
             with self._job(standard) as job, self._builds.lease(changeset, Split.TRAIN) as copy:
                 job.patient = copy.reusable = False
-                job.seed = standard.reading.trial.seed if standard.reading else 0
                 was_read = reach.watch(copy.place, changeset.files)
                 try:
                     report = self._measures.score(copy, job, self._splits.get(Split.TRAIN))
-                    found = self._reading("probe", report, evolve(job, costs=job.costs.copy())).trial.score
+                    found = self._readings.scored(report)[0]
                 except (Buggy, InfrastructureFault):
                     return True
                 if was_read() or (deterministic and found != score):
@@ -233,15 +185,15 @@ class Rig:
 
     def grade(self, cases: Sequence[Case], outputs: Mapping[str, str], seed: int = 0) -> Reading:
         """What the checks or the measure make of given outputs, by case id. Raises Buggy."""
-        with self._errand(Changeset(), Standard(), seed) as (copy, job):
+        with self._errand(UNCHANGED, Standard(), seed) as (copy, job):
 
             def once() -> Report:
-                with written(copy.place, dict(outputs)) as folder:
+                with written(copy.place, outputs) as folder:
                     report = self._measures.grade(folder, job, cases)
                 report.require_no_errors()
                 return report
 
-            return self._reading("", self._steps.persist(job, once), job)
+            return self._readings.plain("", self._steps.persist(job, once), job)
 
     def render(self, subject: Subject, command: str, standard: Standard | None = None) -> dict[str, bytes]:
         """The images that a command writes into `$HILLCLIMB_OUTPUT`, by name. Raises Buggy."""
@@ -265,7 +217,7 @@ class Rig:
 
     def drain_cost(self) -> float:
         """Dollars spent since the last call by runs that gave no trial."""
-        return _settle(self._unreported)
+        return settle(self._unreported)
 
     def close(self) -> None:
         self._builds.close()
@@ -293,11 +245,3 @@ class Rig:
 def _rehearsal(job: Job) -> Job:
     """The job under another seed, so that a warm-up does not see the measured run's work."""
     return evolve(job, seed=job.seed ^ 0x2545F491)
-
-
-def _settle(costs: list[float]) -> float:
-    total = 0.0
-    with suppress(IndexError):
-        while True:
-            total += costs.pop()
-    return total

@@ -49,6 +49,7 @@ class Report:
     outputs: dict[str, str] = field(factory=dict)
     claims: list[Claim] = field(factory=list)
     seconds: float = 0.0
+    cost_usd: float | None = None
 
     def require_no_errors(self) -> None:
         for case, error in self.case_errors.items():
@@ -60,6 +61,7 @@ class Report:
         self.case_feedback |= rerun.case_feedback
         self.outputs |= rerun.outputs
         self.claims += rerun.claims
+        self.cost_usd = self.cost_usd and self.cost_usd + (rerun.cost_usd or 0.0)
         self.case_errors = rerun.case_errors
 
 
@@ -165,8 +167,10 @@ def parse_report(result: Any) -> Report:
     if not isinstance(result, Mapping):
         return Report(finite(result, "the score"))
     report = Report(feedback=as_text(result.get("feedback") or ""), models=models_of(result))
-    if result.get("cost_usd") is not None and finite(result["cost_usd"], "`cost_usd`") < 0:
-        raise Buggy("`cost_usd` is negative")
+    if result.get("cost_usd") is not None:
+        report.cost_usd = finite(result["cost_usd"], "`cost_usd`")
+        if report.cost_usd < 0:
+            raise Buggy("`cost_usd` is negative")
     for case, value in _table(result, "cases").items():
         _add_case(report, str(case), value)
     if "score" in result:

@@ -1,7 +1,8 @@
 """Runs one of a problem's commands, and says whose fault it is when it fails."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +17,7 @@ from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.text import clipped, printable
 from hillclimb.model.trial import Split
 from hillclimb.problem.spec import Problem
-from hillclimb.workspace import Workspace
+from hillclimb.workspace import Workspace, disk
 
 BACKOFF = (0.2, 1.0, 3.0)
 """The seconds before each rerun."""
@@ -42,6 +43,11 @@ class Job:
     longest: dict[str, float] = field(factory=dict)
     """Seconds, by step."""
 
+    @property
+    def is_first(self) -> bool:
+        """Whether the baseline is yet to be seen working."""
+        return not self.standard.timeouts
+
 
 class Place:
     """A workspace, as a process sees it."""
@@ -60,6 +66,16 @@ class Place:
     @cached_property
     def env(self) -> dict[str, str]:
         return environment(self.sandbox, self.path, self._problem.env)
+
+    @contextmanager
+    def spot(self, name: str) -> Iterator[Path]:
+        """A path in scratch space at which there is nothing, before or after."""
+        path = self.scratch / name
+        disk.remove(str(path))
+        try:
+            yield path
+        finally:
+            disk.remove(str(path))
 
 
 class Steps:

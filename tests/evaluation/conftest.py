@@ -1,0 +1,1 @@
+from tests.support.bench import bench  # noqa: F401
