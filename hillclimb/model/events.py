@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from typing import Any
 
 from attrs import field, frozen
 
@@ -57,9 +58,8 @@ class Resumed:
 @frozen
 class Calibrated:
     calibration: Calibration
-    timeouts: Mapping[str, float] = field(factory=dict)
-    """Seconds allowed for each command, by its setting's name."""
-    passed_tests: tuple[str, ...] = ()
+    standard: Mapping[str, Any] = field(factory=dict)
+    """What the baseline set for every candidate, such as time limits and the tests that pass."""
 
 
 @frozen
@@ -96,6 +96,14 @@ class Measured:
     trials: tuple[Trial, ...]
     purpose: str = "lead"
     """A stage's name, or `preflight`."""
+
+
+@frozen
+class Spent:
+    """What runs cost that gave no trial."""
+
+    cost_usd: float = 0.0
+    faults: int = 0
 
 
 @frozen
@@ -195,6 +203,8 @@ class Closed:
 class Ended:
     reason: StopReason
     message: str = ""
+    final: bool = False
+    """The user stopped it for good, so it was closed like one that ran its course."""
 
 
 Event = (
@@ -205,6 +215,7 @@ Event = (
     | Called
     | Written
     | Measured
+    | Spent
     | Settled
     | GateOpened
     | Decided

@@ -20,7 +20,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 @cache
-def _converter() -> "Converter":
+def converter() -> "Converter":
     from cattrs.preconf.json import make_converter
 
     return make_converter(omit_if_default=True, detailed_validation=False)
@@ -42,7 +42,7 @@ class Chain:
         self._hash = search
 
     def encode(self, event: "Event", elapsed: float) -> str:
-        record = {"type": type(event).__name__, "elapsed": elapsed, "data": _converter().unstructure(event)}
+        record = {"type": type(event).__name__, "elapsed": elapsed, "data": converter().unstructure(event)}
         return self._link(_to_json(record)[1:])
 
     def check(self, line: str) -> None:
@@ -57,7 +57,7 @@ class Chain:
         for line in lines:
             self.check(line)
             record = json.loads(line)
-            yield _converter().structure(record["data"], _event_types()[record["type"]]), record["elapsed"]
+            yield converter().structure(record["data"], _event_types()[record["type"]]), record["elapsed"]
 
     def _link(self, body: str) -> str:
         self._hash = sha256((self._hash + body).encode()).hexdigest()[:_HASH_LENGTH]

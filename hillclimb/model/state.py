@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
 
 from attrs import evolve
 
@@ -38,8 +40,7 @@ class State:
         """Where drafts start: the baseline, or the best carried over from an earlier search."""
 
         self.calibration: Calibration | None = None
-        self.timeouts: dict[str, float] = {}
-        self.passed_tests: frozenset[str] = frozenset()
+        self.standard: Mapping[str, Any] = {}
         self.noisy = False
         self.trials: defaultdict[tuple[str, Split], list[Trial]] = defaultdict(list)
         """Trials with a score, by candidate and split. Those of the closing are left out."""
@@ -101,6 +102,11 @@ class State:
         return self.candidates[self.kept[-1]]
 
     @property
+    def standing(self) -> CouncilRound | None:
+        """The council's latest round on the best."""
+        return next((each for each in reversed(self.rounds) if each.candidate == self.kept[-1]), None)
+
+    @property
     def next_id(self) -> str:
         return f"c{len(self.candidates):03d}"
 
@@ -108,7 +114,8 @@ class State:
     def phase(self) -> SearchState:
         """Never `lost`: only a look at the engine can tell that."""
         if self.ended:
-            return _UNFINISHED.get(self.ended.reason, SearchState.FINISHED)
+            unfinished = not self.ended.final and _UNFINISHED.get(self.ended.reason)
+            return unfinished or SearchState.FINISHED
         return SearchState.PARKED if self.parked else SearchState.RUNNING
 
     def budget_left(self) -> BudgetLeft:
@@ -162,13 +169,16 @@ class State:
                 self._add(Candidate(BASELINE, status=Status.MEASURING))
             case events.Resumed(budget):
                 self.budget, self.ended, self.parked, self.closing = budget, None, None, None
-            case events.Calibrated(calibration, timeouts, passed_tests):
-                self.passed_tests = frozenset(passed_tests)
-                self.calibration, self.timeouts = calibration, dict(timeouts)
+                self.answers.pop(BASELINE, None)
+            case events.Calibrated(calibration, standard):
+                self.calibration, self.standard = calibration, standard
                 self.noisy = not calibration.deterministic
                 self.notices += calibration.notices
                 trials = tuple(self.trials[BASELINE, Split.TRAIN])
                 self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
+            case events.Spent(dollars, faults):
+                self.cost_usd += dollars
+                self.faults += faults
             case events.Judged(key, holds):
                 self.verdicts[key] = holds
             case events.SpotChecked():
@@ -277,6 +287,9 @@ class State:
             # The detail may quote held-out output, and a candidate's reason reaches prompts.
             reason = "It failed in a later run, though its first runs had worked."
             self._replace(subject, status=Status.BUGGY, score=None, reason=reason)
+            self._drop_unusable()
+        if decision.demotes:
+            self.leaders = [held for held in self.leaders if held != subject]
             self._drop_unusable()
         if decision.stage is Stage.CLOSING and not decision.passed:
             self.kept = [BASELINE]

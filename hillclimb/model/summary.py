@@ -46,6 +46,7 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         "message": ended.message if ended else parked.message if parked else "",
         "parked_on": parked.on if parked else None,
         "deterministic": not state.noisy,
+        "council": _council(state),
         "goal": state.terms.goal,
         "metric": state.terms.metric,
         "direction": state.terms.direction,
@@ -61,3 +62,14 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         "seconds": round(state.elapsed, 1),
         "sandbox": state.terms.sandbox,
     }
+
+
+def _council(state: State) -> dict[str, Any] | None:
+    """The judges' lowest score for the first work that they saw, and for the best."""
+    if not state.standing:
+        return None
+    first, best = (
+        min(score for ballot in each.ballots for score in ballot.scores.values())
+        for each in (state.rounds[0], state.standing)
+    )
+    return {"first": first, "best": best, "ship": all(ballot.ship for ballot in state.standing.ballots)}

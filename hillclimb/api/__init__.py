@@ -1,0 +1,1 @@
+"""What `import hillclimb` offers. The command line does nothing that these cannot."""

@@ -1,0 +1,229 @@
+"""Runs a search, all at once or step by step."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType, TracebackType
+from typing import Self, Unpack
+
+from hillclimb.api import catalog
+from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.result import Result
+from hillclimb.engine import digest
+from hillclimb.engine.carry import carry_over
+from hillclimb.engine.climb import Climb
+from hillclimb.engine.session import Session, erase, new_run
+from hillclimb.errors import UsageError
+from hillclimb.model.candidate import Candidate
+from hillclimb.model.events import Event, Noted, Noticed
+from hillclimb.model.records import SearchRecord, SearchState
+from hillclimb.model.text import printable
+from hillclimb.problem.load import restore
+from hillclimb.protocols import SearchPolicy
+
+OnEvent = Callable[[Event], object]
+
+_CHANGEABLE = ("budget.", "agent.", "judge.", "store.", "search.parallel", "search.executor", "search.review")
+
+
+class Search:
+    """One engine at work on one search. Use it in a `with` block, which closes the search on its way out.
+
+    with hillclimb.Search.start("path/to/problem") as search:
+        for candidate in search:
+            print(candidate.id, candidate.score)
+    print(search.result.verdict)
+    """
+
+    def __init__(self, session: Session, policy: SearchPolicy, *, new: bool) -> None:
+        self.result = Result(session.store, SearchRecord(session.meta), session.ledger)
+        """Up to date while the search runs, and after it."""
+        self.settings = session.settings
+        self.interrupted = False
+        self._session = session
+        self._policy = policy
+        self._new = new
+        self._climb: Climb | None = None
+        self._closed = False
+
+    @classmethod
+    def start(
+        cls,
+        problem: Source = ".",
+        *,
+        start_from: str | None = None,
+        run_id: str | None = None,
+        label: str = "",
+        **options: Unpack[Options],
+    ) -> Self:
+        """Snapshot the problem. `start_from` names a search whose best this one begins with."""
+        earlier = catalog.load(start_from, options.get("store")) if start_from else None
+        return cls._open(Plan.new(problem, options), earlier, run_id, label)
+
+    @classmethod
+    def _open(cls, plan: Plan, earlier: Result | None, run_id: str | None = None, label: str = "") -> Self:
+        policy, store = plan.policy(), plan.store()
+        run_id = run_id or new_run(store, "run").id
+        parts = plan.problem, plan.settings, store, plan.roster, run_id
+        session = Session.create(*parts, label=label, in_process=plan.in_process)
+        with ExitStack() as undo:
+            undo.callback(erase, store, session.meta.key)
+            undo.callback(session.close)
+            if not label:
+                digest.inherit(session)
+            if earlier:
+                carry_over(session, earlier.id, earlier.snapshot, earlier.shelf.get(earlier.state.best.id))
+            if shared := plan.roster.judges.keys() & plan.roster.proposers.keys():
+                session.ledger.record(
+                    Noticed(f"{min(shared)} also judges its own work. Name another with --judge.")
+                )
+            undo.pop_all()
+        return cls(session, policy, new=True)
+
+    @classmethod
+    def resume(cls, search: str | None = None, **options: Unpack[Options]) -> Self:
+        """Take over a search that was stopped or lost. Its budget can be raised; its problem is frozen."""
+        stored = catalog.load(search, options.get("store"))
+        frozen = [
+            key for key in options.get("settings") or {} if not key.startswith((*_CHANGEABLE, "measure"))
+        ]
+        if frozen:
+            raise UsageError(
+                f"{frozen[0]} cannot change during a search. Start another with `--from {stored.id}`."
+            )
+        plan = Plan.stored(stored.meta, options)
+        policy = plan.policy()
+        session = Session.reopen(stored.meta, plan.problem, plan.settings, stored.store, plan.roster)
+        with ExitStack() as undo:
+            undo.callback(session.close)
+            session.resume()
+            undo.pop_all()
+        return cls(session, policy, new=False)
+
+    @classmethod
+    def raised(
+        cls,
+        search: str | None = None,
+        *,
+        target: float | None = None,
+        bar: float | None = None,
+        focus: str = "",
+        **options: Unpack[Options],
+    ) -> Self:
+        """A new search with an earlier one's settings, from its best, toward a higher target or bar."""
+        earlier = catalog.load(search, options.get("store"))
+        old, _ = restore(earlier.meta.settings)
+        if target is None and bar is None:
+            raise UsageError("Say what to raise: --target, or the council's --bar.")
+        if bar is not None and not (old.council and bar > old.council.bar):
+            raise UsageError(
+                f"--bar needs a council whose bar is below {bar:g}, which search {earlier.id} lacks."
+            )
+        if target is not None and old.target is not None and earlier.state.sign * (target - old.target) <= 0:
+            raise UsageError(f"The new target has to be better than the old one, {old.target:g}.")
+        options["settings"] = {"target": target, "council.bar": bar, **(options.get("settings") or {})}
+        raised = cls._open(Plan.stored(earlier.meta, options), earlier)
+        if focus:
+            raised._session.ledger.record(Noted(printable(focus)))
+        return raised
+
+    def listen(self, on_event: OnEvent | None) -> Self:
+        """Have `on_event` called with each event once it is journaled, one at a time, from any thread."""
+        if on_event:
+            self._session.ledger.listeners.append(on_event)
+        return self
+
+    def step(self) -> Candidate | None:
+        """Work until one more candidate has its outcome. None means that the search is ready to close."""
+        if self._closed:
+            return None
+        if self._climb is None:
+            self._climb = Climb(self._session, self._policy)
+            if self.interrupted:
+                self._climb.interrupt()
+            self._climb.prepare()
+        return self._climb.step()
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.step, None)
+
+    def run(self) -> Result:
+        """Step to the end. A first Ctrl-C stops in order and sets `interrupted`; a second raises at once."""
+        with self._catching_signals(), self:
+            for _ in self:
+                pass
+        return self.result
+
+    def close(self) -> Result:
+        """Wait for the work in flight, then take the last gate and the closing measurement."""
+        if self._closed:
+            return self.result
+        self._closed = True
+        session, climb = self._session, self._climb
+        try:
+            if climb:
+                climb.finish()
+        finally:
+            session.close()
+        if climb and climb.error:
+            if self._new and isinstance(climb.error, UsageError) and not session.state.calls:
+                erase(session.store, session.meta.key)
+            raise climb.error
+        return self.result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if error and self._climb:
+            self._climb.abort(KeyboardInterrupt())
+            if self.interrupted and isinstance(error, KeyboardInterrupt):
+                return
+        self.close()
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        def stop(number: int, frame: FrameType | None) -> None:
+            if self.interrupted and number == signal.SIGINT:
+                raise KeyboardInterrupt
+            self.interrupted = True
+            if self._climb:
+                self._climb.interrupt()
+
+        with ExitStack() as handlers:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                    if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:
+                        handlers.callback(signal.signal, number, signal.signal(number, stop))
+            yield
+
+
+def run(
+    problem: Source = ".",
+    *,
+    start_from: str | None = None,
+    on_event: OnEvent | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search for a change that makes the problem's score better, and return the evidence."""
+    return run_to_end(Search.start(problem, start_from=start_from, **options).listen(on_event))
+
+
+def resume(
+    search: str | None = None, *, on_event: OnEvent | None = None, **options: Unpack[Options]
+) -> Result:
+    """Go on with a search; by default, the latest. One that has finished is returned as it is."""
+    stored = catalog.load(search, options.get("store"))
+    if stored.summary()["state"] == SearchState.FINISHED:
+        return stored
+    return run_to_end(Search.resume(stored.id, **options).listen(on_event))
+
+
+def run_to_end(search: Search) -> Result:
+    result = search.run()
+    if search.interrupted:
+        raise KeyboardInterrupt(f"Stopped. Go on with hillclimb.resume({result.id!r}).")
+    return result

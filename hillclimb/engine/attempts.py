@@ -1,0 +1,171 @@
+"""Takes one candidate from its proposal to its outcome on train."""
+
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from hillclimb.engine.calls import Caller, called
+from hillclimb.engine.keeper import Keeper, crashed
+from hillclimb.engine.meter import Gauge
+from hillclimb.engine.prompts import Prompts
+from hillclimb.engine.session import Session
+from hillclimb.engine.workshop import Delivery, Order, worth_scoring
+from hillclimb.errors import InfrastructureFault, RecordError
+from hillclimb.evaluation.keep import Crashed
+from hillclimb.evaluation.pasting import PasteDetector
+from hillclimb.model.calls import Failure, Operator, OperatorRequest
+from hillclimb.model.candidate import BASELINE, Candidate, Status
+from hillclimb.model.events import Decided, Event, Settled, Written
+from hillclimb.model.evidence import Stage
+from hillclimb.model.text import one_line
+from hillclimb.workspace import Changeset, describe
+
+UNCHANGED = "The agent changed nothing."
+_FULL_DISK_BYTES = 8 * 2**20
+
+
+def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> list[Event]:
+    """The records of a candidate's last call, and of what it left."""
+    assert candidate.agent
+    result = delivery.result
+    events: list[Event] = [called(candidate.agent, delivery, "attempt", candidate.id)]
+    if delivery.changeset is not None:
+        session.shelf.put(candidate.id, delivery.changeset, saved=True)
+        change = describe(session.baseline, delivery.changeset)
+        hypothesis = _labelled("hypothesis", result.summary) or one_line(result.summary)
+        return [*events, Written(candidate.id, change, hypothesis, _labelled("lesson", result.summary))]
+    if worth_scoring(result):
+        return [*events, Settled(candidate.id, Status.REJECTED, reason=delivery.refusal)]
+    # A call that failed after it had cost money still counts as an attempt.
+    status = Status.LOST if result.failure is Failure.CANCELLED or result.cost_usd else Status.FAILED
+    reason = one_line(result.summary, 500) or f"The agent's call failed ({result.failure or Failure.ERROR})."
+    return [*events, Settled(candidate.id, status, reason=reason)]
+
+
+def _labelled(label: str, summary: str) -> str:
+    lines = re.findall(rf"^[\W_]{{0,6}}{label}[*_ ]{{0,3}}:[*_ ]*(.+)", summary, re.IGNORECASE | re.MULTILINE)
+    return one_line(lines[-1], 300) if lines else ""
+
+
+def require_disk_space(folder: Path) -> None:
+    """On a full disk a failure says nothing about the candidate."""
+    if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:
+        raise RecordError(f"The disk that holds {folder} is full.")
+
+
+class Attempts:
+    def __init__(
+        self, session: Session, caller: Caller, prompts: Prompts, gauge: Gauge, keeper: Keeper
+    ) -> None:
+        self._keeper = keeper
+        self._session = session
+        self._state = session.state
+        self._caller = caller
+        self._prompts = prompts
+        self._gauge = gauge
+        self._pastes = PasteDetector(session.cases, session.baseline) if session.cases else None
+        self._no_change = session.baseline.gist(Changeset())
+
+    def carry_out(self, candidate_id: str, on_wait: Callable[[], None] = lambda: None) -> None:
+        """`on_wait` is called if the candidate has to queue for the measure."""
+        state, ledger = self._state, self._session.ledger
+        if state.candidates[candidate_id].status is Status.WORKING:
+            self._write(state.candidates[candidate_id])
+        if state.candidates[candidate_id].settled:
+            return
+        if objection := self.objection(state.candidates[candidate_id]):
+            ledger.record(Settled(candidate_id, Status.REJECTED, reason=objection))
+            return
+        with self._gauge.lane.held(on_wait):
+            for_council = self._assess(candidate_id)
+        if for_council:
+            self._keeper.put_to_council(for_council)
+
+    def objection(self, candidate: Candidate) -> str | None:
+        """Why a candidate is not worth measuring, if it is not."""
+        session, state, change = self._session, self._state, candidate.change
+        assert candidate.parent
+        parent = state.candidates[candidate.parent]
+        changeset = session.shelf.get(candidate.id)
+        if changeset.digest == session.shelf.get(parent.id).digest:
+            return UNCHANGED
+        if violation := session.scope.violation(changeset):
+            return violation
+        twin = BASELINE if change.gist == self._no_change else state.first_with_gist[change.gist]
+        if twin != candidate.id:
+            same = session.shelf.get(twin).digest == changeset.digest
+            return f"It is the same as {twin}{'' if same else ' but for whitespace'}."
+        if self._pastes:
+            lines = session.shelf.diff(candidate.id, BASELINE).splitlines()
+            return self._pastes.violation("\n".join(line[1:] for line in lines if line.startswith("+")))
+        return None
+
+    def _write(self, candidate: Candidate) -> None:
+        session = self._session
+        assert candidate.agent and candidate.operator and candidate.parent
+        with session.ledger.lock:
+            prompt = self._prompts.attempt(candidate)
+        folder = session.folder.candidate(candidate.id)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "prompt.md").write_text(prompt, "utf-8", errors="replace")
+        request = OperatorRequest(
+            candidate.operator,
+            prompt,
+            Path(),
+            seed=(self._state.terms.seed * 1_000_003 + int(candidate.id[1:])) % 2**31,
+            effort=session.settings.agent.effort,
+            inspirations=tuple(
+                session.shelf.files_unlike(each, candidate.parent) for each in self._sources(candidate)
+            ),
+        )
+        order = Order(candidate.agent, request, "", candidate.id, session.shelf.get(candidate.parent))
+        delivery = self._caller.write(order)
+        session.ledger.record(*outcome_of(session, candidate, delivery))
+        if not delivery.result.ok:
+            require_disk_space(folder)
+        self._caller.require_usable(candidate.agent, delivery.result)
+
+    def _sources(self, candidate: Candidate) -> tuple[str, ...]:
+        if candidate.operator is not Operator.DEBUG:
+            return candidate.inspirations
+        while candidate.parent and candidate.status is not Status.SCORED:
+            candidate = self._state.candidates[candidate.parent]
+        return (candidate.id,)
+
+    def _assess(self, candidate_id: str) -> Settled | None:
+        """Settle the candidate, unless that is for the council to do."""
+        session, state = self._session, self._state
+        if failure := self._gauge.guard(candidate_id):
+            require_disk_space(session.folder.path)
+            session.ledger.record(Settled(candidate_id, Status.BUGGY, reason=failure))
+        while not state.candidates[candidate_id].settled:
+            leader = state.leader.id
+            outcome = self._contest(candidate_id)
+            decision = outcome.decision
+            if decision and isinstance(outcome, Settled) and session.council_sits():
+                return outcome
+            with session.ledger.lock:
+                # A win over a leader that has since been replaced has to be won again.
+                if not (decision and decision.passed and leader != state.leader.id):
+                    session.ledger.record(outcome)
+        return None
+
+    def _contest(self, candidate_id: str) -> Settled | Decided:
+        """The candidate's outcome, or the leader's if that is the one that crashed."""
+        session = self._session
+        try:
+            return session.referee.contest(
+                self._gauge.meter(Stage.LEAD, session.referee.reserve), candidate_id
+            )
+        except Crashed as crash:
+            require_disk_space(session.folder.path)
+            if crash.trial.candidate != candidate_id:
+                return crashed(session, crash, Stage.LEAD)
+            return Settled(candidate_id, Status.BUGGY, reason=crash.trial.error)
+        except InfrastructureFault as fault:
+            if self._state.parked:
+                raise
+            return Settled(
+                candidate_id, Status.LOST, reason=f"It could not be measured. {one_line(str(fault))}"
+            )

@@ -1,0 +1,39 @@
+"""Measures the baseline, and refuses a search that could prove nothing, before any agent is paid."""
+
+from attrs import evolve
+
+from hillclimb.engine.meter import Gauge
+from hillclimb.engine.session import Session
+from hillclimb.engine.workshop import Workshop
+from hillclimb.errors import Cancelled, InfrastructureFault, UsageError
+from hillclimb.model.events import Calibrated, StopReason
+from hillclimb.model.journal import converter
+
+
+def calibrate(session: Session, gauge: Gauge) -> None:
+    problem = session.problem
+    try:
+        gauge.establish()
+        standard, calibration = gauge.standard, session.referee.calibrate(gauge.meter("preflight"))
+        depends = session.crew.run(
+            Workshop.depends_on_scope, standard, calibration.score, calibration.deterministic
+        )
+    except Cancelled:
+        if session.brake.ending and session.brake.ending.reason is StopReason.TIME:
+            raise UsageError(
+                "The time budget ran out while the baseline was being measured. Raise it."
+            ) from None
+        raise
+    except InfrastructureFault as fault:
+        raise UsageError(f"The baseline cannot be measured reliably. {fault}") from fault
+    gauge.account()
+    if not depends:
+        raise UsageError(
+            f"The measure does not depend on the files in scope ({', '.join(problem.scope)}): it runs the "
+            "same when they are garbled or gone. Check `scope`, and that the commands use the files in their "
+            "working folder, not an installed copy or an absolute path."
+        )
+    if not session.scope.files:
+        notice = "No file matches `scope` yet, so agents can only add new ones."
+        calibration = evolve(calibration, notices=(*calibration.notices, notice))
+    session.ledger.record(Calibrated(calibration, converter().unstructure(standard)))

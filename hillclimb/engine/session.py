@@ -1,0 +1,249 @@
+"""One engine's hold on one search: the parts that every step of it shares."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from attrs import define, evolve
+
+from hillclimb.engine import instrument, lock
+from hillclimb.engine.brake import Brake
+from hillclimb.engine.folders import SearchFolder, data_folder, problem_key
+from hillclimb.engine.ledger import Ledger
+from hillclimb.engine.roster import Roster
+from hillclimb.engine.shelf import Shelf
+from hillclimb.engine.workshop import Crew, LocalCrew, Workshop
+from hillclimb.errors import UsageError
+from hillclimb.evaluation.ballots import passes
+from hillclimb.evaluation.keep import Referee
+from hillclimb.execution.sandbox import choose_backend
+from hillclimb.model.calls import SandboxSettings
+from hillclimb.model.events import Opened, Resumed, StopReason
+from hillclimb.model.records import RunMeta, SearchMeta, SearchState
+from hillclimb.model.state import State
+from hillclimb.problem.cases import CaseSet, read_cases
+from hillclimb.problem.load import dump, user_config_path
+from hillclimb.problem.settings import Settings
+from hillclimb.problem.spec import Problem
+from hillclimb.protocols import DataStore, ErasableStore
+from hillclimb.workspace import Baseline, Scope
+from hillclimb.workspace.disk import remove
+from hillclimb.workspace.patterns import Patterns
+
+
+def new_run(store: DataStore, command: str) -> RunMeta:
+    run = RunMeta(new_id(), time.time(), command)
+    store.record_run(run)
+    return run
+
+
+def new_id() -> str:
+    """Never mistaken for a candidate's id, which starts with a c."""
+    return secrets.choice("abdef") + secrets.token_hex(4)[1:]
+
+
+def erase(store: DataStore, key: str) -> None:
+    if isinstance(store, ErasableStore):
+        store.erase(key)
+    remove(str(SearchFolder.of(key).path))
+
+
+@define
+class Session:
+    meta: SearchMeta
+    problem: Problem
+    settings: Settings
+    store: DataStore
+    folder: SearchFolder
+    ledger: Ledger
+    baseline: Baseline
+    scope: Scope
+    cases: CaseSet | None
+    roster: Roster
+    shelf: Shelf
+    referee: Referee
+    brake: Brake
+    crew: Crew
+    _resources: ExitStack
+
+    @property
+    def state(self) -> State:
+        return self.ledger.state
+
+    @classmethod
+    def create(
+        cls,
+        problem: Problem,
+        settings: Settings,
+        store: DataStore,
+        roster: Roster,
+        run_id: str,
+        *,
+        ref: str | None = None,
+        label: str = "",
+        in_process: Iterable[str] = (),
+    ) -> "Session":
+        """Snapshot the problem's folder, or its git `ref`, and start the search's records."""
+        if settings.search.seed is None:
+            settings = evolve(settings, search=evolve(settings.search, seed=secrets.randbelow(2**31)))
+        backend = choose_backend(settings.sandbox)
+        folder = SearchFolder.of(new_id())
+        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.path.mkdir(parents=True)
+        with ExitStack() as undo, ExitStack() as resources:
+            undo.callback(erase, store, folder.path.name)
+            resources.callback(lock.hold(folder).release)
+            baseline = _snapshot(problem, folder, ref)
+            scope = instrument.scope_of(problem, baseline)
+            meta = SearchMeta(
+                key=folder.path.name,
+                run_id=run_id,
+                problem_key=problem_key(problem.root),
+                created=time.time(),
+                goal=problem.goal,
+                root=str(problem.root),
+                instrument=instrument.fingerprint(problem, baseline, scope),
+                label=label,
+                settings=dump(problem, settings),
+                in_process=tuple(in_process),
+            )
+            ledger = Ledger(meta.key, store.journal(meta.key))
+            ledger.record(_terms(meta, problem, settings, backend))
+            store.record_search(meta)
+            session = cls._assemble(
+                meta, problem, settings, store, roster, ledger, baseline, scope, resources
+            )
+            undo.pop_all()
+        return session
+
+    @classmethod
+    def reopen(
+        cls,
+        meta: SearchMeta,
+        problem: Problem,
+        settings: Settings,
+        store: DataStore,
+        roster: Roster,
+    ) -> "Session":
+        """Take over a search that no engine holds."""
+        folder, ledger = SearchFolder.of(meta.key), Ledger(meta.key, store.journal(meta.key))
+        if not folder.baseline.exists():
+            raise UsageError(
+                f"The files of search {meta.key} are not on this machine. Resume it where it began."
+            )
+        with ExitStack() as resources:
+            resources.callback(lock.hold(folder).release)
+            ledger.catch_up()
+            baseline = Baseline.open(folder.baseline)
+            scope = instrument.scope_of(problem, baseline)
+            return cls._assemble(meta, problem, settings, store, roster, ledger, baseline, scope, resources)
+
+    @classmethod
+    def _assemble(
+        cls,
+        meta: SearchMeta,
+        problem: Problem,
+        settings: Settings,
+        store: DataStore,
+        roster: Roster,
+        ledger: Ledger,
+        baseline: Baseline,
+        scope: Scope,
+        resources: ExitStack,
+    ) -> "Session":
+        folder, state = SearchFolder.of(meta.key), ledger.state
+        cases = read_cases(baseline.path(problem.cases), screen=problem.screen) if problem.cases else None
+        room = folder.work / secrets.token_hex(2)
+        room.mkdir(parents=True)
+        resources.callback(remove, str(room))
+        brake = Brake(room / "stop")
+        sandbox = SandboxSettings(
+            backend=choose_backend(settings.sandbox),
+            project=problem.root,
+            shared=baseline.shared,
+            hidden=(data_folder(), *baseline.git_dirs, user_config_path(), *_store_files(store)),
+            readable=baseline.readable,
+        )
+        crew = LocalCrew(Workshop(problem, baseline, scope, cases, roster, folder, sandbox, brake.stop_file))
+        resources.callback(crew.close)
+        shelf = Shelf(folder, baseline, state, settings.search.merge)
+        referee = Referee(state, problem, settings.keep, cases)
+        parts = meta, problem, settings, store, folder, ledger, baseline, scope, cases, roster
+        return cls(*parts, shelf, referee, brake, crew, resources.pop_all())
+
+    def council_sits(self) -> bool:
+        """Whether the second stage has begun."""
+        if self.problem.council is None or self.state.calibration is None:
+            return False
+        begun = bool(self.state.rounds) or self.problem.target is None
+        return begun or self.referee.stop_reason() is StopReason.TARGET
+
+    def council_is_satisfied(self) -> bool:
+        council, latest = self.problem.council, self.state.standing
+        return bool(council and latest and passes(latest.ballots, council.bar))
+
+    def resume(self) -> None:
+        """Journal that a new engine has taken over, and store the settings that it was given."""
+        if self.state.phase is SearchState.FINISHED:
+            raise UsageError(
+                f"Search {self.meta.key} has finished. To go on: `hillclimb run --from {self.meta.key}`."
+            )
+        self.store.clear_stale_stops(self.meta.key)
+        self.meta = evolve(self.meta, settings=dump(self.problem, self.settings))
+        self.store.record_search(self.meta)
+        self.ledger.record(Resumed(self.settings.budget.or_default()))
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+def _snapshot(problem: Problem, folder: SearchFolder, ref: str | None) -> Baseline:
+    baseline = Baseline.take(
+        problem.root,
+        folder.baseline,
+        share=problem.share,
+        cache=problem.cache,
+        private=instrument.private_paths(problem),
+        extra_files=problem.extra_files,
+        exclude=(data_folder(),),
+        ref=ref,
+    )
+    for pattern in problem.private:
+        if not pattern.startswith("!") and not any(map(Patterns([pattern]).match, baseline.private_paths)):
+            raise UsageError(
+                f"`private` has {pattern!r}, which matches no file. A typo there would hide nothing."
+            )
+    for path in problem.council.references if problem.council else ():
+        if not baseline.path(path).is_file():
+            raise UsageError(f"`council.references` has {path!r}, which is no file of the project.")
+    return baseline
+
+
+def _terms(meta: SearchMeta, problem: Problem, settings: Settings, backend: str) -> Opened:
+    assert problem.direction and settings.search.seed is not None
+    return Opened(
+        search=meta.key,
+        goal=problem.goal,
+        metric=problem.optimize or ("time" if problem.time and problem.metric == "score" else problem.metric),
+        direction=problem.direction,
+        timed=problem.time is not None,
+        target=problem.target,
+        references=problem.references,
+        instrument=meta.instrument,
+        policy=settings.search.policy,
+        agents=settings.search.agents,
+        parallel=settings.search.parallel,
+        seed=settings.search.seed,
+        sandbox=backend,
+        budget=settings.budget.or_default(),
+    )
+
+
+def _store_files(store: DataStore) -> list[Path]:
+    """A SQLite database may lie outside the data folder, and has to be hidden too."""
+    database = getattr(store, "path", None)
+    return (
+        [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")] if isinstance(database, Path) else []
+    )
