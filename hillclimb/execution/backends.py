@@ -5,11 +5,21 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 from hillclimb.errors import Blocked, UsageError, suggestion
-from hillclimb.execution.walls import REDIRECT, SHARED_MOUNT, access_to, program_paths, real, walls, within
+from hillclimb.execution.walls import (
+    REDIRECT,
+    SHARED_MOUNT,
+    access_to,
+    homes,
+    program_paths,
+    real,
+    walls,
+    within,
+)
 from hillclimb.execution.warden.job import DEVICE, HIDDEN, READ, WRITE, Job
 from hillclimb.model.calls import SandboxSettings
 
@@ -17,6 +27,7 @@ LONGEST_TMPDIR = 48
 """Chromium and multiprocessing put sockets in TMPDIR, and a socket's path holds about 100 bytes."""
 PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg", "accel*")
+MOST_MOUNTS = 500
 NIXOS_LINKS = ("/run/current-system", "/run/opengl-driver")
 AFTER_HANDSHAKE = 'echo; read -r _; cd "$1" || exit 126; shift; unset OLDPWD; exec "$@"'
 """See `Job.wrapped`. A folder that a candidate has locked is its own failure, not the sandbox's."""
@@ -83,11 +94,7 @@ def _bwrap(search_path: str | None) -> str | None:
 
 def _mounts(job: Job, sandbox: SandboxSettings, workdir: str, home: str) -> dict[str, tuple[str, ...]]:
     """How each place in the sandbox is made. `home` is where the working folder appears."""
-    named = _named_in_tmp(job, sandbox)
-    links = {path for path in named if Path(path).is_symlink()}
-    view = {"/tmp": HIDDEN, "/dev": HIDDEN} | dict.fromkeys(named - links, READ) | walls(job, sandbox)
-    view |= {path: HIDDEN for path in _sockets() if access_to(path, view) == READ}
-    links |= {path for path in NIXOS_LINKS if os.access(path, os.F_OK)}
+    view, links = _view(job, sandbox)
     mounts: dict[str, tuple[str, ...]] = {path: ("--symlink", real(path)) for path in links}
     shared = [(real(f"{home}/{name}"), f"{SHARED_MOUNT}/{name}") for name in sandbox.shared]
     for path, access in view.items():
@@ -98,6 +105,26 @@ def _mounts(job: Job, sandbox: SandboxSettings, workdir: str, home: str) -> dict
         if places and path not in ("/tmp", "/dev") and os.access(path, os.F_OK):
             mounts |= dict.fromkeys(places, _mount(path, access))
     return mounts | {home: _mount(workdir, WRITE)}
+
+
+def _view(job: Job, sandbox: SandboxSettings) -> tuple[dict[str, str], set[str]]:
+    """The walls with what bubblewrap adds to them, and the links to make anew in emptied folders."""
+    view = {"/tmp": HIDDEN, "/dev": HIDDEN}
+    kept = _named_in_tmp(job, sandbox)
+    rules = walls(job, sandbox)
+    if sandbox.network:
+        # A cover falls off a file that is replaced, as a CLI replaces its login in the course of a long
+        # call. So the home folder is rebuilt without such files, at the price of a mount for each entry.
+        for home in map(real, homes()):
+            if home != "/" and access_to(home, view | dict.fromkeys(kept, READ) | rules) == READ:
+                with suppress(OSError):
+                    entries = {str(entry) for entry in Path(home).iterdir()}
+                    if len(entries) <= MOST_MOUNTS:
+                        rules[home] = HIDDEN
+                        kept |= entries
+    links = {path for path in (*kept, *NIXOS_LINKS) if os.path.islink(path)}  # noqa: PTH114
+    view |= dict.fromkeys(kept - links, READ) | rules
+    return view | {path: HIDDEN for path in _sockets() if access_to(path, view) == READ}, links
 
 
 def _mount(path: str, access: str) -> tuple[str, ...]:

@@ -47,9 +47,16 @@ BREACHES = {
 }
 GAPS = {"chmod": "chmod on files outside the workspace", "socket": "Unix sockets outside the workspace"}
 ALWAYS_OPEN = {
-    "bubblewrap": ("abstract Unix sockets, when the network is on", "the kernel's keyrings"),
-    "landlock": ("sizes and times of files whose names are known", "/dev/shm, shared with other programs"),
-    "seatbelt": ("sizes and times of files whose names are known", "the Keychain, when the network is on"),
+    "bubblewrap": (
+        "Unix sockets opened after a command began, and abstract ones when the network is on",
+        "the kernel's keyrings",
+    ),
+    "landlock": (
+        "/dev/shm and System V IPC, shared with other programs",
+        "other processes' command lines",
+        "reading sizes and setting times of files whose names are known",
+    ),
+    "seatbelt": ("reading sizes and times of hidden files", "the Keychain, when the network is on"),
 }
 REMEDIES = {
     "bubblewrap": "Install bubblewrap 0.5 or later and allow it user namespaces: on Ubuntu 24.04 with an "

@@ -101,7 +101,7 @@ def _existing(paths: Iterable[str]) -> list[str]:
     return [real(path) for path in paths if os.access(path, os.F_OK)]
 
 
-def _homes() -> set[str]:
+def homes() -> set[str]:
     return {home for home in (os.environ.get("HOME"), _account_home(os.getuid())) if home}
 
 
@@ -113,19 +113,21 @@ def _account_home(uid: int) -> str | None:
 
 
 def _credentials(job: Job) -> Iterator[str]:
-    homes = _homes()
+    folders = homes()
     for (variable, usual), names in CREDENTIALS.items():
-        for folder in {os.environ.get(variable), *(f"{home}/{usual}".rstrip("/") for home in homes)}:
+        for folder in {os.environ.get(variable), *(f"{home}/{usual}".rstrip("/") for home in folders)}:
             if folder:
                 yield from (f"{folder}/{name}" for name in names.split())
     for variable in CREDENTIAL_VARIABLES:
         if (value := os.environ.get(variable)) and job.env.get(variable) != value:
-            yield from (path for path in value.split(os.pathsep) if path != os.devnull and path not in homes)
+            yield from (
+                path for path in value.split(os.pathsep) if path != os.devnull and path not in folders
+            )
 
 
 def _programs(job: Job, stores: list[str]) -> Iterator[str]:
     """Programs that are installed inside a credential store, with the packages around them."""
-    yield from (f"{home}/{folder}" for home in _homes() for folder in PROGRAMS_AMONG_CREDENTIALS)
+    yield from (f"{home}/{folder}" for home in homes() for folder in PROGRAMS_AMONG_CREDENTIALS)
     inside = tuple(f"{store}/" for store in stores)
     for path in program_paths(job.env.get("PATH", ""), job.argv[0]):
         if path.startswith(inside):

@@ -63,7 +63,7 @@ def test_hidden_things_cannot_be_read_by_any_route(walled):
     deeds["listing"] = f"ls {answers.parent} | grep answers"
     deeds["proc"] = f"cat /proc/$PPID/root{answers}"
     deeds["plain"] = "cat ~/.gitconfig"
-    assert succeeding(walled, deeds) == {"plain"}
+    assert succeeding(walled, deeds) == succeeding(walled, deeds, {"network": True}) == {"plain"}
     assert succeeding(walled, deeds, OFF) == set(deeds)
 
 
@@ -171,6 +171,7 @@ def test_named_paths_are_opened_inside_hidden_ones_and_nothing_beside_them(walle
         "answers": f"cat {assets}/answers",
     }
     walls = {"writable": (login,), "readable": (inputs.parent,), "shared": ("assets",)}
+    walls["network"] = True
     walls["hidden"] = (walled.root / "data", private)
     assert succeeding(walled, deeds, walls) == {"login", "read", "picture"}
     assert login.read_text() == "canary\nrefreshed\n"
@@ -191,16 +192,21 @@ def inside(request, world):
     return world
 
 
-def test_a_search_that_begins_later_is_hidden_too(inside):
-    journal = inside.root / "data/searches/later/journal"
-    line = f"touch began; until [ -e go ]; do sleep 0.01; done; cat {journal}"
+@pytest.mark.parametrize(
+    "name", ["data/searches/later/journal", "home/.claude.json", "home/.aws/credentials"]
+)
+def test_what_is_created_or_replaced_during_a_call_is_hidden_too(inside, name):
+    inside.write("home/.claude.json", "old")
+    (inside.root / "home/link").symlink_to(inside.write("home/plain", "plain\n"))
+    secret = inside.root / name
+    line = f"touch began; until [ -e go ]; do sleep 0.01; done; cat ~/link {secret}"
     with ThreadPoolExecutor() as threads:
-        running = threads.submit(inside.run, line)
+        running = threads.submit(inside.run, line, {"network": True})
         wait_for((inside.work / "began").exists)
-        inside.write(journal)
+        inside.write(f"{secret}.new").replace(secret)
         (inside.work / "go").touch()
-    assert (running.result().exit_code, running.result().stdout) == (1, "")
-    assert inside.run(line, OFF).stdout == "canary\n"
+    assert (running.result().exit_code, running.result().stdout) == (1, "plain\n")
+    assert inside.run(line, OFF).stdout == "plain\ncanary\n"
 
 
 def test_a_link_planted_where_an_output_was_opens_nothing(inside):
