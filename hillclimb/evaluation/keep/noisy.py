@@ -12,7 +12,7 @@ from hillclimb.model.trial import Split
 # Each run of a challenger for the lead counts its gain in σ, within these limits and less this toll.
 _MOST_LOST, _MOST_WON, _TOLL = -1.0, 2.0, 0.2
 _LEAD_BAR, _LEAD_FLOOR = 1.5, -1.5
-_GATE_FLOOR = 0.1
+_GATE_FLOOR, _HINT_OF_HARM = 0.1, 0.5  # the gate gives up when both wealths are below these
 _RECENT_RUNS = 10
 _NOISE_RUNS, _NOISE_LEADERS = 40, 4
 _BAD_RUNS_TO_REVOKE = 3
@@ -55,7 +55,9 @@ class NoisyRule(Rule):
             enough.bet(difference - match.needed)
             better.bet(difference)
             worse.bet(min(match.needed, 0.0) - difference)
-            if max(enough.value, worse.value) >= bar or (enough.value < _GATE_FLOOR and worse.value < 1):
+            if max(enough.value, worse.value) >= bar or (
+                enough.value < _GATE_FLOOR and worse.value < _HINT_OF_HARM
+            ):
                 break
             if len(pairs) >= _RECENT_RUNS and not any(map(match.difference, pairs)) and match.needed >= 0:
                 break
@@ -64,13 +66,13 @@ class NoisyRule(Rule):
             return self._bad_tail(match, pairs) or self._describe(match, Reason.KEPT, pairs, **evidence)
         if worse.value >= bar:
             return self._describe(match, Reason.WORSE, pairs, **evidence)
-        reason = Reason.TOO_SMALL if better.value >= bar else Reason.WITHIN_NOISE
+        reason = Reason.TOO_SMALL if enough.value < 1 and better.value > 2 else Reason.WITHIN_NOISE
         return self._describe(match, reason, pairs, **evidence)
 
     def estimate(self, match: Match, pairs: int) -> Decision:
         sample = [self.pair(match) for _ in range(pairs)]
         decision = self._describe(match, Reason.KEPT, sample)
-        if match.stage is Stage.CLOSING and decision.gain and decision.gain.low > match.needed:
+        if match.stage is Stage.CLOSING and decision.gain and decision.gain.estimate > match.needed:
             return self._bad_tail(match, sample, _BAD_RUNS_TO_REVOKE) or decision
         return decision
 
@@ -82,6 +84,12 @@ class NoisyRule(Rule):
         """A duel judges the typical run. If the mean is in doubt, measure on, and object if it is worse."""
         pairs = list(won)
         gains = [match.difference(pair) - match.needed for pair in pairs]
+        usual = median(match.value(theirs) for _, theirs in pairs)
+        earlier = self.state.trials[match.challenger, match.split][-len(pairs) - _RECENT_RUNS : -len(pairs)]
+        worst = min(
+            (match.sign * (match.value(run) - usual) - match.needed for run in earlier), default=math.inf
+        )
+        gains += [worst] if worst < min(gains) else []
         while stats.t_score(gains) < 1 and self._may_go_on(pairs):
             pairs.append(self.pair(match))
             gains.append(match.difference(pairs[-1]) - match.needed)

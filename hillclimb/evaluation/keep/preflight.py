@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 from statistics import fmean, median, stdev
 
-from attrs import evolve
+from attrs import define, evolve, field
 
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import stats
 from hillclimb.evaluation.keep.cases import LOOKS, flaky, move_together, passes
 from hillclimb.evaluation.keep.exact import alike
-from hillclimb.evaluation.keep.match import Meter, Pair, counted, listed
+from hillclimb.evaluation.keep.match import Meter, counted, listed
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.budget import DEFAULT_ATTEMPTS
 from hillclimb.model.candidate import BASELINE
@@ -20,9 +21,30 @@ from hillclimb.model.trial import Split, Trial
 _NIGHT, _FEWEST_IN_A_NIGHT = 8 * 3600, 80  # without a limit, a slow measure is still sized to one night
 _TIGHT, _AMPLE = 40, 160  # runs
 _FEW_UNITS = 30
+_SEEDS = 5
 _FEWEST_REPEATS = _CLOSING_PASSES = 4
 _CHEAP_REBUILD = 4.0  # seconds for a pair on fresh copies
 _FEWEST_CANDIDATES = 2
+
+
+@define
+class _Sample:
+    """The baseline against itself: pairs that share one copy, then pairs of fresh copies."""
+
+    paired: list[Trial]
+    singles: list[Trial] = field(factory=list)
+    one_copy: int = 0
+    """How many of the paired runs share a copy."""
+    fresh_seconds: float = math.inf
+    """What a pair on fresh copies takes, with its builds and warm-ups."""
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self.paired + self.singles
+
+    @property
+    def steady(self) -> bool:
+        return all(alike(self.trials[0], trial) for trial in self.trials)
 
 
 def calibrate(terms: Terms, meter: Meter) -> Calibration:
@@ -30,12 +52,13 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
     state, spent = terms.state, terms.state.measure_runs
     if meter.runs_left() < 2:
         _refuse(terms, _minimum(terms, deterministic=bool(terms.problem.deterministic)) + 4)
-    trials, pairs, fresh_seconds = _run_baseline(terms, meter)
+    sample = _run_baseline(terms, meter)
+    trials = sample.trials
     for name in terms.problem.hold:
         if terms.metric(name) and name not in trials[0].metrics:
             raise UsageError(f"`hold` names the metric {name!r}, but the measure does not report it.")
     held_out = meter.run(BASELINE, Split.TEST) if terms.units else None
-    plan = _with_rebuilds(terms, _describe(terms, trials, pairs), fresh_seconds)
+    plan = _with_rebuilds(terms, _describe(terms, sample), sample.fresh_seconds)
     needed = _minimum(terms, plan.deterministic)
     if meter.runs_left() < needed:
         _refuse(terms, needed + min(state.measure_runs - spent, 4 + bool(terms.units)), plan)
@@ -44,22 +67,28 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
     return evolve(plan, notices=tuple(_notices(terms, plan, trials, held_out)))
 
 
-def _run_baseline(terms: Terms, meter: Meter) -> tuple[list[Trial], list[Pair], float]:
-    """Pairs of the baseline against itself, every second one on fresh copies, and how long those take."""
+def _run_baseline(terms: Terms, meter: Meter) -> _Sample:
     if terms.problem.deterministic:
         trial = meter.run(BASELINE)
-        return [trial], [], math.inf if terms.problem.setup else 2 * trial.seconds
-    pairs, fresh_seconds = [meter.pair(BASELINE, BASELINE)], math.inf
-    runs = _affordable(meter, pairs[0][0].seconds)
-    most = 2 if runs < _TIGHT else 3 if runs < _AMPLE or terms.units else 6
-    while len(pairs) < most and meter.runs_left() >= 2:
-        fresh, start = len(pairs) % 2 == 1, terms.state.elapsed
-        pairs.append(meter.pair(BASELINE, BASELINE, fresh_copy=fresh))
-        if fresh:
-            fresh_seconds = terms.state.elapsed - start
-        if len(pairs) == 3 and all(alike(pairs[0][0], trial) for pair in pairs for trial in pair):
-            break
-    return [trial for pair in pairs for trial in pair], pairs, fresh_seconds
+        return _Sample([], [trial], fresh_seconds=math.inf if terms.problem.setup else 2 * trial.seconds)
+    sample = _Sample([*meter.pair(BASELINE, BASELINE)])
+    runs = _affordable(meter, sample.trials[0].seconds)
+    # Coarse scores tie by chance, so it takes several seeds to call one deterministic.
+    while runs >= _TIGHT and sample.steady:
+        if len(sample.singles) == _SEEDS - 1:
+            return sample
+        start, fresh = terms.state.elapsed, len(sample.singles) == _SEEDS - 2
+        sample.singles.append(meter.run(BASELINE, fresh_copy=fresh))
+        sample.fresh_seconds = 2 * (terms.state.elapsed - start)
+    on_one_copy, on_fresh = (1, 1) if runs < _TIGHT else (2, 1) if runs < _AMPLE or terms.units else (3, 3)
+    for _ in range(on_one_copy - 1):
+        sample.paired += meter.pair(BASELINE, BASELINE)
+    sample.one_copy = len(sample.paired)
+    for _ in range(on_fresh if meter.runs_left() >= 2 else 0):
+        start = terms.state.elapsed
+        sample.paired += meter.pair(BASELINE, BASELINE, fresh_copy=True)
+        sample.fresh_seconds = terms.state.elapsed - start
+    return sample
 
 
 def _with_rebuilds(terms: Terms, plan: Calibration, fresh_seconds: float) -> Calibration:
@@ -75,9 +104,9 @@ def _affordable(meter: Meter, seconds: float) -> float:
     return runs if runs < math.inf or not seconds else max(_FEWEST_IN_A_NIGHT, _NIGHT / seconds)
 
 
-def _describe(terms: Terms, trials: list[Trial], pairs: list[Pair]) -> Calibration:
-    problem, scores = terms.problem, [trial.score or 0.0 for trial in trials]
-    steady = problem.time is None and all(alike(trials[0], trial) for trial in trials)
+def _describe(terms: Terms, sample: _Sample) -> Calibration:
+    problem, trials = terms.problem, sample.trials
+    scores, steady = [trial.score or 0.0 for trial in trials], sample.steady and problem.time is None
     plan = Calibration(
         score=fmean(scores) if terms.units and not steady else median(scores),
         deterministic=steady if problem.deterministic is None else problem.deterministic,
@@ -85,19 +114,26 @@ def _describe(terms: Terms, trials: list[Trial], pairs: list[Pair]) -> Calibrati
         cost_usd=fmean(trial.cost_usd for trial in trials),
         split_sizes=terms.split_sizes,
     )
-    if steady or not pairs:
+    if steady:
         return plan
-    gaps = [(one.score or 0.0) - (other.score or 0.0) for one, other in pairs]
-    one_copy, two_copies = stats.spread(gaps[::2]), stats.spread(gaps[1::2])
-    noise = stats.spread([one - other for index, one in enumerate(scores) for other in scores[:index]])
-    sticks = two_copies > 4 * one_copy and (len(pairs) > 3 or not one_copy)
+    one, fresh = scores[: sample.one_copy], scores[sample.one_copy : len(sample.paired)]
+    within, across, noise = _within_pairs(one), _within_pairs(fresh), _among(scores)
+    sticks = across > 2 * within and (not within or (len(fresh) > 2 and _among(fresh) > 3 * _among(one)))
     return evolve(
         plan,
         noise=noise,
-        copy_noise=math.sqrt(two_copies**2 - one_copy**2) if sticks else 0.0,
-        seeded=max(one_copy, two_copies) < noise / 4,
+        copy_noise=math.sqrt(across**2 - within**2) if sticks else 0.0,
+        seeded=max(within, across) < noise / 5,
         shared_noise=terms.by_case and move_together(trials, terms.units),
     )
+
+
+def _within_pairs(scores: list[float]) -> float:
+    return stats.spread(stats.steps(scores)[::2])
+
+
+def _among(scores: list[float]) -> float:
+    return stats.spread([one - other for one, other in combinations(scores, 2)])
 
 
 def _check_cases(terms: Terms) -> None:
@@ -207,7 +243,7 @@ def _notices(terms: Terms, plan: Calibration, trials: list[Trial], held_out: Tri
             "a gain holds for that seed only."
         )
     if plan.copy_noise:
-        yield "The score differs between copies of the same files, so every pair is taken on fresh copies."
+        yield "The score seems to differ between copies of the same files, so every pair is taken on fresh copies."
     if terms.units and (unsteady := sorted(flaky(trials))):
         yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {listed(unsteady)}."
     if plan.reads and (terms.units or not plan.deterministic):

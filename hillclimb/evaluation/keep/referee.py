@@ -55,7 +55,7 @@ class Referee:
             return self._reads_left() >= 1
         if self._reads_left() < 2:
             return False
-        if terms.meets_target(leader.score) or needed < 0:
+        if terms.meets_target(leader.score) or needed < 0 or self._led_on_one_run(leader.id):
             return True
         waited = len(state.settled) - state.settled_at_gate
         return not self._plan.reads and waited >= _BUNDLE * (state.reads_since_keep + 1)
@@ -79,7 +79,8 @@ class Referee:
         decision = vetoes.objection(terms, rule, match) or decision
         if decision.passed:
             decision = vetoes.unproven_hold(terms, rule, match) or _named(match, decision)
-        demotes = decision.reason in _INHERITED or (terms.keep.certify == "each" and not decision.passed)
+        stands_alone = terms.keep.certify == "each" or self._led_on_one_run(candidate)
+        demotes = decision.reason in _INHERITED or (stands_alone and not decision.passed)
         return evolve(decision, demotes=demotes)
 
     def close(self, meter: Meter, *, holdout: bool = True) -> Closing:
@@ -136,6 +137,11 @@ class Referee:
     def _reads_left(self) -> float:
         by_budget = (self._state.budget.test_reads or math.inf) - self._state.test_reads
         return min(by_budget, (self._plan.reads or math.inf) - self._state.reads_since_keep)
+
+    def _led_on_one_run(self, candidate: str) -> bool:
+        """It took the lead while the score passed for deterministic, so perhaps by luck."""
+        misjudged = self._state.noisy and self._plan.deterministic
+        return misjudged and len(self._state.candidates[candidate].trials) == 1
 
     def _is_perfect(self, candidate: str) -> bool:
         """Train can point no further."""
