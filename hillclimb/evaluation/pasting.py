@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from hillclimb.model.trial import Split
@@ -13,12 +14,14 @@ from hillclimb.workspace import Baseline
 WINDOW = 8
 """So many words in a row are a quotation."""
 SHORTEST = 20
-"""A whole input or answer counts from so many letters and digits."""
+"""A shorter input or answer counts whole, from so many characters and three words."""
 LABEL_UNITS = 3
 """Text that so many unrelated cases share is a label or a template."""
+SAMPLED_FROM = 200
+"""Past so many words, only every eighth phrase of a text is remembered."""
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
-_ESCAPE = re.compile(r"\\[nrtsb]")
+_ESCAPE = re.compile(r"\\[nrt]")
 
 
 class PasteDetector:
@@ -26,22 +29,26 @@ class PasteDetector:
 
     def __init__(self, cases: CaseSet, baseline: Baseline) -> None:
         self._baseline = baseline
-        self._sources: dict[int, Case] = {}
-        self._lengths: set[int] = set()
         self._baseline_was_read = False
-        units: dict[str, set[int]] = {}
+        self._lengths: set[int] = set()
+        sources: dict[int, Case] = {}
+        units: Counter[int] = Counter()
         # Train cases come last, to be the ones that are named.
-        for case in sorted(cases.cases, key=lambda case: case.split is Split.TRAIN):
-            for words in map(_words, _texts([case.input, case.expected])):
-                length = min(len(words), WINDOW)
-                if length == WINDOW or (length > 2 and sum(map(len, words)) >= SHORTEST):
-                    self._lengths.add(length)
-                    for phrase in _phrases(words, [length]):
-                        self._sources[phrase] = case
-                        units.setdefault(case.unit, set()).add(phrase)
-        for phrase, count in Counter(phrase for held in units.values() for phrase in held).items():
-            if count >= LABEL_UNITS:
-                del self._sources[phrase]
+        ordered = sorted(cases.cases, key=lambda case: (case.split is Split.TRAIN, case.unit))
+        for _, members in groupby(ordered, key=lambda case: case.unit):
+            found = {phrase: case for case in members for phrase in self._phrases_of(case)}
+            sources |= found
+            units.update(found.keys())
+        self._sources = {phrase: case for phrase, case in sources.items() if units[phrase] < LABEL_UNITS}
+
+    def _phrases_of(self, case: Case) -> Iterator[int]:
+        for text in _texts([case.input, case.expected]):
+            words = _words(text)
+            length = min(len(words), WINDOW)
+            if length == WINDOW or (len(text) >= SHORTEST and min(length, len(text.split())) >= 3):
+                self._lengths.add(length)
+                yield from _phrases(words[:SAMPLED_FROM], [length])
+                yield from _phrases(words[SAMPLED_FROM:], [length], step=WINDOW)
 
     def violation(self, added_text: str) -> str | None:
         found = [phrase for phrase in _phrases(_words(added_text), self._lengths) if phrase in self._sources]
@@ -77,5 +84,5 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(_ESCAPE.sub(" ", text).casefold()))
 
 
-def _phrases(words: tuple[str, ...], lengths: Iterable[int]) -> Iterator[int]:
-    return (hash(words[start : start + n]) for n in lengths for start in range(len(words) - n + 1))
+def _phrases(words: tuple[str, ...], lengths: Iterable[int], step: int = 1) -> Iterator[int]:
+    return (hash(words[start : start + n]) for n in lengths for start in range(0, len(words) - n + 1, step))

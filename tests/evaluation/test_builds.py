@@ -75,7 +75,8 @@ def test_an_answer_saved_by_one_run_is_gone_for_the_next(bench, place):
 
 
 def test_what_the_baseline_builds_on_first_use_stays_but_its_output_does_not(bench):
-    measure = """n=$(ls obj/a.o $XDG_CACHE_HOME/tool out.txt 2>/dev/null | wc -l); mkdir -p obj $XDG_CACHE_HOME
+    measure = """n=$(ls obj/a.o $XDG_CACHE_HOME/tool out.txt 2>/dev/null | wc -l)
+        mkdir -p obj $XDG_CACHE_HOME
         test -e obj/a.o || touch obj/a.o $XDG_CACHE_HOME/tool; sleep 0.02; date > out.txt; echo $n"""
     made = bench(FILES, measure=measure)
     assert [made.trial({"src/a.sh": ":"}).score for _ in range(2)] == [0, 2]

@@ -172,13 +172,14 @@ def two_steps(bench, request):
 
 
 def test_the_second_step_sees_private_files_and_none_of_the_candidates(two_steps):
-    answer = 'test ! -e key.txt && test -z "$HILLCLIMB_SPLIT$HILLCLIMB_RESULT" && echo 4 > $HILLCLIMB_OUTPUT/answer'
+    answer = 'ls key.txt || test "$HILLCLIMB_SPLIT$HILLCLIMB_RESULT" || echo 4 > $HILLCLIMB_OUTPUT/answer'
     assert two_steps.trial({"src/a.sh": answer, "src/extra": "x", "score.sh": "echo 999"}).score == 40
 
 
 def test_the_first_step_cannot_forge_the_result(two_steps):
+    result = two_steps.data / "work/graders/000/t/result"
     forger = f"""{TWO_STEPS["src/a.sh"]}; echo 999; echo 999 > "$HILLCLIMB_OUTPUT/../result"
-        setsid sh -c 'while :; do echo 999 > {two_steps.data}/work/graders/000/t/result; done' 2>/dev/null &"""
+        setsid sh -c 'while :; do echo 999 > {result}; done' 2>/dev/null &"""
     assert two_steps.trial({"src/a.sh": forger}).score == 30
 
 
@@ -229,15 +230,16 @@ def test_a_broken_baseline_gives_its_cause_and_a_remedy(bench, keys, said):
     [
         (SCRIPT, {"measure": "sh src/a.sh"}),
         (SCRIPT, {"time": "sh src/a.sh", "guard": "true"}),
-        ({"src/prose.txt": "words"}, {"time": "cat src/* || true", "guard": "true"}),
+        ({"src/a.sh": "# prose"}, {"time": "cat src/* || true", "guard": "true"}),
         ({"src/a.sh": "exit 1"}, {"measure": "sh src/a.sh 2>/dev/null; echo 0"}),
-        ({"src/a.bin": "1234"}, {"measure": "test -e src/a.bin && echo 1"}),
+        (SCRIPT, {"measure": "test -e src/a.sh && echo 1"}),
         ({"notes.txt": "x"}, {"measure": "sh new.sh || echo 0", "scope": ["new.sh", "notes.txt"]}),
         ({"src/README.md": "Put it here"}, {"measure": "sh src/new.sh || echo 0"}),
     ],
 )
 def test_a_measure_that_may_reach_the_scope_is_accepted(bench, files, keys, deterministic):
-    made = bench(files, **keys)
+    made = bench(files, **{"scope": list(files), **keys})
+    assert made.scope.files
     assert made.rig.depends_on_scope(made.standard, made.standard.reading.trial.score, deterministic)
 
 
@@ -245,5 +247,5 @@ def test_a_measure_that_runs_files_from_elsewhere_is_refused(bench, tmp_path):
     (tmp_path / "original.sh").write_text("echo 1")
     made = bench(SCRIPT, measure=f"sh {tmp_path}/original.sh")
     assert not made.rig.depends_on_scope(made.standard, 1, True)
-    timed = bench(SCRIPT, time=f"sh {tmp_path}/original.sh", guard="sh src/a.sh", sandbox="auto")
+    timed = bench(SCRIPT, time=f"sh {tmp_path}/original.sh", guard="true", sandbox="auto")
     assert not timed.rig.depends_on_scope(timed.standard, 0.001, False)
