@@ -1,0 +1,112 @@
+"""Copies a project into a baseline's folder."""
+
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import evolve
+
+from hillclimb.errors import UsageError
+from hillclimb.workspace import disk, git, history
+from hillclimb.workspace.changeset import REGULAR, SYMLINK, Changeset, File, folders_of, parents
+from hillclimb.workspace.manifest import Dialect, Entry, Manifest, digest_at
+from hillclimb.workspace.patterns import Rules, literal
+from hillclimb.workspace.survey import Survey
+
+TREE, REPOSITORY = "tree", "git"
+# Python's bytecode check counts whole seconds, so a later edit must fall into another one.
+_AGE = 2 * 10**9
+
+
+def take(
+    root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapping[str, str], ref: str | None
+) -> Manifest:
+    survey = Survey(root, _with_link_targets(root, rules), [*exclude, str(folder)])
+    sources: dict[str, File | None] = dict.fromkeys(survey.files) if ref is None else _at_ref(survey, ref)
+    sources |= Changeset({path: File(text.encode()) for path, text in extra.items()}).files
+    private = survey.private | set(filter(rules.private_paths.match, sources.keys() - survey.files.keys()))
+    tree, folders = folder / TREE, folders_of(sources)
+    tree.mkdir(parents=True)
+    for path in sorted(folders):
+        (tree / path).mkdir()
+    now = time.time_ns()
+    files = {path: _copy(survey, path, sources[path], f"{tree}/{path}", now) for path in sorted(sources)}
+    history.record(folder / REPOSITORY, tree, (path for path in files if path not in private))
+    return Manifest(
+        root=str(root),
+        files=files,
+        private=sorted(private),
+        extra=sorted(extra.keys() - survey.files.keys()),
+        empty_folders=sorted(
+            path
+            for path in survey.folders - folders_of(survey.files)
+            if files.keys().isdisjoint([path, *parents(path)])
+        ),
+        shared=survey.shared,
+        links=survey.links(),
+        ignored=[path for path in survey.ignored if path not in files],
+        exclude=exclude,
+        git_dirs=sorted(map(str, survey.git_dirs)),
+        rules=survey.rules,
+        dialect=Dialect(
+            git.prefix_of(root),
+            git.ask(root, "rev-parse", "--show-object-format") or "sha1",
+            git.ask(root, "config", "apply.whitespace") not in ("", "warn", "nowarn"),
+        ),
+    )
+
+
+def _with_link_targets(root: Path, rules: Rules) -> Rules:
+    """Where a private path leads through a symlink, what it leads to is private as well."""
+    named = [root / entry.strip("/") for entry in rules.private]
+    targets = [target for path in named if (target := Path(os.path.realpath(path))) != path]
+    inside = [literal(str(target.relative_to(root))) for target in targets if root in target.parents]
+    return evolve(rules, private=(*rules.private, *inside))
+
+
+def _at_ref(survey: Survey, ref: str) -> dict[str, File | None]:
+    """The files of a commit, with None where the working tree's copy serves.
+
+    It also serves for private files and submodules, which belong to the instrument.
+    """
+    root = survey.root
+    commit = git.commit_id(root, ref)
+    if not commit:
+        raise UsageError(
+            f"{ref!r} names no commit in {root}. Give a branch, a tag or a commit of its repository."
+        )
+    blobs = git.blobs(root, commit)
+    submodules = {path for path, blob in blobs.items() if blob.mode == git.SUBMODULE}
+    sources: dict[str, File | None] = {
+        path: None
+        for path in survey.files
+        if path in survey.private or submodules.intersection(parents(path))
+    }
+    left_out = {*survey.shared, *submodules, *sources}
+    for path, blob in blobs.items():
+        if left_out.isdisjoint([path, *parents(path)]) and "__pycache__" not in path.split("/"):
+            same = path in survey.files and blob.matches(root / path)
+            sources[path] = None if same else blob.checked_out(root, path)
+    return sources
+
+
+def read_live(root: Path, path: str) -> File | None:
+    """A project's file. An absolute link into the project turns relative, to stay inside each copy."""
+    file = disk.read(f"{root}/{path}")
+    if file and file.is_link and (target := Path(os.fsdecode(file.content))).is_relative_to(root):
+        return File(os.fsencode(os.path.relpath(target, (root / path).parent)), SYMLINK)
+    return file
+
+
+def _copy(survey: Survey, path: str, file: File | None, target: str, now: int) -> Entry:
+    # The order of the times is kept, so that make still sees what was out of date.
+    mtime = (now if file else min(survey.files[path].st_mtime_ns, now)) - _AGE
+    mode = file.mode if file else disk.git_mode(survey.files[path]) or REGULAR
+    if file := file or (read_live(survey.root, path) if mode == SYMLINK else None):
+        disk.create(target, file)
+    else:
+        shutil.copyfile(f"{survey.root}/{path}", target)
+        os.chmod(target, mode & 0o777)
+    return Entry(mode, os.lstat(target).st_size, digest_at(target, mode), mtime)
