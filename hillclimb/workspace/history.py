@@ -1,4 +1,5 @@
 """The git history that an agent sees: one commit of the baseline's public files."""
+# ruff: noqa: PTH115, PTH123
 
 import os
 import shutil

@@ -1,4 +1,5 @@
 """What a snapshot holds. Nothing in it names the snapshot's own folder, so that can be moved."""
+# ruff: noqa: PTH115, PTH123
 
 import hashlib
 import json

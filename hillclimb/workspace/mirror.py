@@ -1,4 +1,5 @@
 """Keeps a folder equal to a plan, at the cost of one `lstat` for each path that nothing touched."""
+# ruff: noqa: PTH101, PTH102, PTH103, PTH116, PTH120, PTH208
 
 import os
 import shutil
@@ -97,9 +98,13 @@ class Mirror:
         for path in others:
             self._discard(path)
         self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders - present.keys())
+        # Only now is every file known to be right, so only here may the clock move on.
+        clock = os.path.dirname(self.root)
+        os.utime(clock)
+        self._handed_out = os.stat(clock).st_ctime_ns
 
     def fill(self, plan: Mapping[str, Source], files: Iterable[str], folders: Set[str]) -> None:
-        """Make these folders and files of the plan, where nothing may be yet, and hand the folder out."""
+        """Make these folders and files of the plan, where nothing may be yet."""
         # Folders come first and `mkdir` follows no link, so no file can be written through one.
         for folder in sorted(folders):
             os.mkdir(f"{self.root}/{folder}", 0o755)
@@ -107,9 +112,6 @@ class Mirror:
             target = f"{self.root}/{path}"
             plan[path].write(target)
             self._placed[path] = disk.stamp(os.lstat(target)), plan[path]
-        clock = os.path.dirname(self.root)
-        os.utime(clock)
-        self._handed_out = os.stat(clock).st_ctime_ns
 
     def _discard(self, path: str) -> None:
         self._placed.pop(path, None)

@@ -1,4 +1,5 @@
 """Working copies of the baseline, reused from one candidate to the next."""
+# ruff: noqa: PTH101
 
 import heapq
 import os
@@ -20,6 +21,7 @@ from hillclimb.workspace.patterns import HISTORY_FOLDERS, Patterns, is_dependenc
 
 _SECOND = 10**9
 _MAX_PATH = 600
+_SCRATCH_FOLDERS = frozenset({"tmp"})  # Every command needs it, and a folder is slow to make.
 
 
 @frozen
@@ -85,7 +87,7 @@ class Workspace:
         self._start, self._changeset = start, changeset
         self._layout = layout = start.changed(self.baseline, changeset, mtime)
         self._mirror.reset({**layout.fittings, **layout.project}, layout.folders)
-        self._scratch.reset({}, frozenset())
+        self._scratch.reset({}, _SCRATCH_FOLDERS)
 
     def changes(self) -> Changeset:
         """Against the baseline, without new files that it ignores. Raises `TooLarge`."""

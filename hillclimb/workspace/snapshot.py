@@ -1,4 +1,5 @@
 """Copies a project into a baseline's folder."""
+# ruff: noqa: PTH101
 
 import os
 import shutil
