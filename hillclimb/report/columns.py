@@ -6,6 +6,7 @@ from unicodedata import combining, east_asian_width
 from hillclimb.model.text import printable
 
 WIDTH = 80
+MARGIN = 12
 
 
 def cells(text: str) -> int:
@@ -44,7 +45,7 @@ def wrap(text: str, lead: str = "", indent: str | None = None) -> str:
     return "\n".join(lines)
 
 
-def labelled(pairs: Iterable[tuple[str, str]], margin: int = 12) -> str:
+def labelled(pairs: Iterable[tuple[str, str]], margin: int = MARGIN) -> str:
     """Each text that is not empty, beside its label."""
     return "\n".join(wrap(text, f"  {label} ".ljust(margin)) for label, text in pairs if text)
 

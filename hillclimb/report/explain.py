@@ -1,6 +1,6 @@
 """Decisions, findings and comparisons as plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hillclimb.model.candidate import BASELINE, Candidate
 from hillclimb.model.comparison import Arm, Comparison
@@ -46,6 +46,13 @@ def why(decision: Decision) -> str:
     return decision.detail or _REASONS[decision.reason]
 
 
+def briefly(decision: Decision, timed: bool) -> str:
+    """For one line: the gain if there is one to tell, else the reason."""
+    if decision.passed and decision.gain and decision.stage is not Stage.COUNCIL:
+        return Scale(timed).interval(decision.gain)
+    return why(decision)
+
+
 def evidence(decision: Decision, timed: bool) -> str:
     """The figures that settled a decision; empty if it had none."""
     scale = Scale.apart(timed and decision.stage is not Stage.COUNCIL, decision.score, decision.against_score)
@@ -82,6 +89,17 @@ def gist(candidate: Candidate) -> str:
     return (
         candidate.hypothesis or candidate.reason.partition("\n")[0] or ", ".join(candidate.change.paths[:3])
     )
+
+
+def moved_cases(changes: Sequence[tuple[str, float, float, bool]], named: int) -> Iterator[tuple[str, str]]:
+    """The train cases that got better and worse, of which the first few are `named`."""
+    for label, better in (("Better on", True), ("Worse on", False)):
+        if cases := [change[0] for change in changes if change[3] == better]:
+            yield label, f"{count(len(cases), 'case')}: {some(cases, named)}"
+
+
+def some(names: Sequence[str], limit: int) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if names[limit:] else "")
 
 
 def spot_check(check: SpotChecked) -> str:
@@ -130,8 +148,7 @@ def findings(state: State) -> Iterator[tuple[str, str]]:
     for diagnosis in state.diagnoses:
         yield "Stall", f"Diagnosed as {diagnosis.cause}. {diagnosis.advice}"
     if state.closing and (flaky := state.closing.flaky):
-        more = f" and {len(flaky) - 50:,} more" if len(flaky) > 50 else ""
-        yield "Flaky cases", ", ".join(flaky[:50]) + more
+        yield "Flaky cases", some(flaky, 50)
     yield from (("Notice", notice) for notice in dict.fromkeys(state.notices))
     yield from (("Your note", note) for note in state.notes)
 

@@ -8,6 +8,7 @@ from attrs import frozen
 from hillclimb.model.candidate import BASELINE, Candidate, Status
 from hillclimb.model.evidence import Decision, Stage
 from hillclimb.model.state import State
+from hillclimb.report.explain import gist
 from hillclimb.report.figures import Scale
 
 
@@ -95,6 +96,12 @@ def entries(state: State) -> dict[str, Entry]:
     }
 
 
+def row(entry: Entry, scale: Scale) -> tuple[str, ...]:
+    """Id, parent, score, outcome and hypothesis."""
+    candidate = entry.candidate
+    return candidate.id, candidate.parent or "", scale(candidate.score), entry.outcome, gist(candidate)
+
+
 def keep_rates(ledger: dict[str, Entry]) -> dict[str, list[KeepRate]]:
     """By kind, origin and agent, over the candidates that had their chance."""
     unfair = (Status.WORKING, Status.MEASURING, Status.FAILED, Status.LOST)
@@ -125,7 +132,7 @@ def candidate_rows(state: State) -> list[dict[str, Any]]:
     rows = []
     for key, entry in entries(state).items():
         candidate = entry.candidate
-        row = {
+        fields = {
             "id": key,
             "parent": candidate.parent,
             "lineage": candidate.lineage,
@@ -143,5 +150,13 @@ def candidate_rows(state: State) -> list[dict[str, Any]]:
             "hypothesis": candidate.hypothesis,
             "reason": candidate.reason,
         }
-        rows.append(row | {f"metrics.{name}": value for name, value in candidate.metrics.items()})
+        rows.append(fields | {f"metrics.{name}": value for name, value in candidate.metrics.items()})
     return rows
+
+
+def notable(ledger: dict[str, Entry], limit: int) -> list[Entry]:
+    """At most `limit` entries, in order: the baseline, the kept, those that led, then the latest."""
+    newest_first = reversed(ledger.values())
+    ranked = sorted(newest_first, key=lambda e: (e.outcome != "baseline", not e.kept, e.tone != "led"))
+    chosen = {entry.candidate.id for entry in ranked[:limit]}
+    return [entry for key, entry in ledger.items() if key in chosen]

@@ -11,11 +11,9 @@ from hillclimb.model.evidence import CouncilRound, Decision, Stage
 from hillclimb.model.state import State
 from hillclimb.model.text import clipped
 from hillclimb.report import explain, ledger
-from hillclimb.report.columns import WIDTH, fit, labelled, table, wrap
+from hillclimb.report.columns import MARGIN, WIDTH, fit, labelled, table, wrap
 from hillclimb.report.figures import Scale, count, duration, money, number
 from hillclimb.report.verdict import Summary, share_gained, verdict_of
-
-_MARGIN = 10
 
 
 def _blocks(*blocks: str) -> str:
@@ -31,12 +29,10 @@ def verdict_text(summary: Summary) -> str:
     if summary["state"] == "damaged":
         return wrap(f"Search {summary['search']} is damaged. {summary['message']}")
     verdict = verdict_of(summary)
-    facts = [("Proof", verdict.certainty), ("Spent", verdict.spent), ("State", verdict.ending)]
-    facts += [("Note", caveat) for caveat in verdict.caveats]
-    lines = [wrap(verdict.headline), labelled(facts, _MARGIN)]
+    lines = [wrap(verdict.headline), labelled(verdict.facts)]
     room = max((len(command) for command, _ in verdict.commands), default=0)
     for position, (command, purpose) in enumerate(verdict.commands):
-        lead = ("" if position else "  Next").ljust(_MARGIN)
+        lead = ("" if position else "  Next").ljust(MARGIN)
         lines.append(wrap(f"{command:{room}}  # {purpose}", lead))
     return "\n".join(lines)
 
@@ -125,12 +121,7 @@ def _settled_line(state: State, event: events.Settled) -> str:
 
 
 def _decision_line(state: State, decision: Decision) -> str:
-    gained = decision.passed and decision.gain and decision.stage is not Stage.COUNCIL
-    words = (
-        Scale(state.terms.timed).interval(decision.gain)
-        if gained and decision.gain
-        else explain.why(decision)
-    )
+    words = explain.briefly(decision, state.terms.timed)
     return fit(f"{decision.candidate}  {decision.stage.value:>9}  {decision.reason.value:12}  {words}")
 
 
@@ -138,11 +129,7 @@ def search_text(state: State, summary: Summary) -> str:
     """`show` for a whole search."""
     entries, scale, terms = ledger.entries(state), ledger.scale_of(state), state.terms
     setup = f"{terms.policy} with {', '.join(terms.agents)}; seed {terms.seed}; sandbox {terms.sandbox}."
-    candidates = [
-        (f"  {key}", entry.candidate.parent or "", scale(entry.candidate.score), entry.outcome)
-        + (explain.gist(entry.candidate),)
-        for key, entry in entries.items()
-    ]
+    candidates = [("", *ledger.row(entry, scale)) for entry in entries.values()]
     rates = [
         ("" if position else f"  {facet}", fit(rate.name, 40), f"{rate.kept} of {rate.tried}", rate.share)
         for facet, rows in ledger.keep_rates(entries).items()
@@ -155,7 +142,7 @@ def search_text(state: State, summary: Summary) -> str:
         wrap(f"Search {terms.search}: {terms.goal}")
         + "\n"
         + labelled([("Policy", setup), *explain.measure_facts(state)]),
-        _section("Candidates", table([("  ID", "FROM", "TRAIN", "OUTCOME", "HYPOTHESIS"), *candidates])),
+        _section("Candidates", table([("", "ID", "FROM", "TRAIN", "OUTCOME", "HYPOTHESIS"), *candidates])),
         _section("Decisions on the best", "\n".join(gates)),
         _section("Keep rates", table(rates)),
         _section("Findings", labelled(explain.findings(state), 15)),
@@ -207,8 +194,7 @@ def _candidate_facts(state: State, candidate: Candidate) -> list[tuple[str, str]
             "Files",
             (change.paths and f"{', '.join(change.paths)} (+{change.added} -{change.removed} in all)") or "",
         ),
-        ("Better on", fit(", ".join(case for case, _, _, better in moved if better), 600)),
-        ("Worse on", fit(", ".join(case for case, _, _, better in moved if not better), 600)),
+        *explain.moved_cases(moved, 40),
         ("Spot check", explain.spot_check(check) if check else ""),
     ]
 

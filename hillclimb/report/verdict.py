@@ -48,6 +48,11 @@ class Verdict:
     def headline(self) -> str:
         return f"{self.title}: {', '.join(filter(None, (self.scores, self.share)))}"
 
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        notes = [("Note", caveat) for caveat in self.caveats]
+        return [("Evidence", self.certainty), ("Spent", self.spent), ("State", self.ending), *notes]
+
 
 def verdict_of(summary: Summary) -> Verdict:
     improved = summary["verdict"] == "improved"
@@ -118,7 +123,7 @@ def _caveats(summary: Summary) -> Iterator[str]:
         wear = " Each read wears it; add fresh cases." if reads > 2 else ""
         yield f"This problem's holdout has been read {'once' if reads == 1 else f'{reads} times'}.{wear}"
     if summary["faults"]:
-        yield f"{count(summary['faults'], 'infrastructure fault')} led to reruns, and counted toward no score."
+        yield f"{count(summary['faults'], 'infrastructure fault')} led to reruns and touched no score."
 
 
 def _commands(summary: Summary) -> Iterator[tuple[str, str]]:
