@@ -6,26 +6,26 @@ import os
 import re
 import sys
 from pathlib import Path
-from types import MappingProxyType
+from typing import ClassVar
 
 from attrs import evolve
 
 from hillclimb.agents.answers import Json, json_lines
-from hillclimb.agents.cli import AWS_KEYS, IMAGE_TYPES, CliAgent, Home, images, option, total, user_folder
+from hillclimb.agents.cli import AWS_KEYS, IMAGE_TYPES, CliAgent, images, option, total
 from hillclimb.agents.failures import classify
+from hillclimb.agents.home import Home, user_folder
 from hillclimb.agents.logins import read_config, secrets_in
 from hillclimb.execution.process import Command, run
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult, Tokens
 
 _PRICED_MODELS = re.compile(r"claude-|^(default|haiku|sonnet|opus)")
-_CONNECTION = re.compile(
-    r"ANTHROPIC_|CLAUDE_CODE_(USE|SKIP|OAUTH)_|AWS_|CLOUD_ML_|VERTEX_|.*_PROXY$|NODE_EXTRA"
-)
+_CONNECTION = re.compile(r"ANTHROPIC_|CLAUDE_CODE_(USE|SKIP|OAUTH)_|AWS_|CLOUD_ML_|VERTEX_|NODE_|.*_PROXY$")
 _CLOUDS = {
-    "CLAUDE_CODE_USE_BEDROCK": ((*AWS_KEYS, "AWS_SHARED_CREDENTIALS_FILE"), ".aws"),
-    "CLAUDE_CODE_USE_VERTEX": (("GOOGLE_APPLICATION_CREDENTIALS",), ".config/gcloud"),
-    "CLAUDE_CODE_USE_FOUNDRY": (("ANTHROPIC_FOUNDRY_API_KEY",), ".azure"),
+    "BEDROCK": ((*AWS_KEYS, "AWS_SHARED_CREDENTIALS_FILE"), ".aws"),
+    "VERTEX": (("GOOGLE_APPLICATION_CREDENTIALS",), ".config/gcloud"),
+    "FOUNDRY": (("ANTHROPIC_FOUNDRY_API_KEY",), ".azure"),
 }
+"""For each, the secret variables and the folder that hold its login."""
 _TOKEN_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _STREAMED_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -36,26 +36,23 @@ class ClaudeCode(CliAgent):
     program = "claude"
     package = "@anthropic-ai/claude-code"
     sign_in = "claude auth login"
-    keys = (
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-        "ANTHROPIC_CUSTOM_HEADERS",
-    )
-    variables = MappingProxyType(
-        {
-            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt would inline that file
-            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "2",
-            "DISABLE_AUTOUPDATER": "1",
-        }
-    )
+    keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    variables: ClassVar = {
+        "CLAUDECODE": "",  # set when hillclimb is itself run by Claude Code
+        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt would inline that file
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "2",
+        "DISABLE_AUTOUPDATER": "1",
+    }
     abort_pattern = r'^\{"type":"system","subtype":"api_retry".*"error_status":401'
 
+    def default_model(self) -> str | None:
+        return _setting("ANTHROPIC_MODEL")
+
     def knows_cost(self, model: str | None) -> bool:
-        model = model or _connection().get("ANTHROPIC_MODEL")
+        model = model or self.default_model()
         return not model or bool(_PRICED_MODELS.search(model)) or super().knows_cost(model)
 
     def has_credentials(self) -> bool:
@@ -68,18 +65,17 @@ class ClaudeCode(CliAgent):
         return dict(stored.get("claudeAiOauth") or {})
 
     def furnish(self, request: OperatorRequest, home: Path, login: Json) -> Home:
-        variables = {**_connection(), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
+        variables = {**_from_settings(), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
         if login:
             variables["CLAUDE_CODE_OAUTH_TOKEN"] = login.get("accessToken", "")
-        readable = []
-        for switch, (names, folder) in _CLOUDS.items():
-            if variables.get(switch, "0") not in ("", "0"):
-                variables |= {name: os.environ[name] for name in names if name in os.environ}
-                (home / folder).parent.mkdir(exist_ok=True)
-                (home / folder).symlink_to(Path.home() / folder)
-                files = [variables[name] for name in names if "CREDENTIALS" in name and name in variables]
-                readable += filter(Path.exists, [Path.home() / folder, *map(Path, files)])
-        return Home(variables, secrets=secrets_in(variables), readable=tuple(readable))
+        passed, readable = ["ANTHROPIC_CUSTOM_HEADERS"], []
+        for cloud in _clouds():
+            names, folder = _CLOUDS[cloud]
+            passed += [*names, f"CLAUDE_CODE_SKIP_{cloud}_AUTH"]
+            (home / folder).parent.mkdir(exist_ok=True)
+            (home / folder).symlink_to(Path.home() / folder)
+            readable.append(Path.home() / folder)
+        return Home(variables, tuple(passed), secrets_in(variables), tuple(filter(Path.exists, readable)))
 
     def arguments(self, request: OperatorRequest) -> list[str]:
         is_question = request.operator == Operator.ASK
@@ -119,7 +115,7 @@ class ClaudeCode(CliAgent):
         return evolve(spend, summary=cause, failure=classify(f"{error} {cause}") if error else None)
 
     def _has_key(self) -> bool:
-        return any(map(_connection().get, (*self.keys[:3], *_CLOUDS)))
+        return any(map(_setting, self.keys)) or bool(_clouds())
 
 
 def _spend(events: list[Json], end: Json) -> OperatorResult:
@@ -138,13 +134,20 @@ def _folder() -> Path:
     return user_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
-def _connection() -> dict[str, str]:
-    """The variables that say which model to reach and how, which the user's settings may also set."""
+def _from_settings() -> dict[str, str]:
+    """The part of the user's settings that says which model to reach and how, as variables."""
     settings = read_config(_folder() / "settings.json")
-    model = {"ANTHROPIC_MODEL": settings["model"]} if settings.get("model") else {}
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
-    variables = model | inherited | settings.get("env", {})
-    return {name: str(value) for name, value in variables.items() if _CONNECTION.match(name)}
+    variables = {"ANTHROPIC_MODEL": os.environ.get("ANTHROPIC_MODEL") or settings.get("model")}
+    variables |= settings.get("env", {})
+    return {name: str(value) for name, value in variables.items() if value and _CONNECTION.match(name)}
+
+
+def _setting(variable: str) -> str | None:
+    return _from_settings().get(variable) or os.environ.get(variable)
+
+
+def _clouds() -> list[str]:
+    return [cloud for cloud in _CLOUDS if _setting(f"CLAUDE_CODE_USE_{cloud}") in ("1", "true")]
 
 
 def _keychain() -> Json:
@@ -156,10 +159,5 @@ def _keychain() -> Json:
 
 
 def _image_block(path: Path) -> Json:
-    media_type = f"image/{IMAGE_TYPES[path.suffix.lower()]}"
-    source = {
-        "type": "base64",
-        "media_type": media_type,
-        "data": base64.b64encode(path.read_bytes()).decode(),
-    }
-    return {"type": "image", "source": source}
+    media_type, data = f"image/{IMAGE_TYPES[path.suffix.lower()]}", base64.b64encode(path.read_bytes())
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data.decode()}}

@@ -3,24 +3,24 @@
 import json
 import os
 import shutil
-import site
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from attrs import astuple, evolve, field, frozen
+from attrs import astuple, evolve
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from hillclimb.agents import Checkup, logins
 from hillclimb.agents.answers import Json, answer_in, json_lines
 from hillclimb.agents.failures import classify
-from hillclimb.agents.program import ProgramAgent, attached, with_scratch
+from hillclimb.agents.home import Home, home_variables, installation, put_back, set_aside, toolchains
+from hillclimb.agents.program import ProgramAgent, attached
 from hillclimb.errors import Blocked
 from hillclimb.execution.environment import secret_values
-from hillclimb.execution.process import Command, Completed, run
+from hillclimb.execution.process import Command, Completed, run, shell
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult, Tokens
 from hillclimb.model.text import one_line
 from hillclimb.problem.settings import AgentSettings, Price
@@ -38,19 +38,6 @@ PROVIDER_KEYS = tuple(
 )
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
-_XDG = {"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}
-_CONFIG_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "OPENCODE_CONFIG_DIR")
-
-
-@frozen
-class Home:
-    """What a CLI needs beside the files in its fresh home."""
-
-    variables: Mapping[str, str] = field(factory=dict)
-    passed: tuple[str, ...] = ()
-    """Names of more secret variables."""
-    secrets: tuple[str, ...] = ()
-    readable: tuple[Path, ...] = ()
 
 
 class CliAgent(ProgramAgent):
@@ -62,6 +49,10 @@ class CliAgent(ProgramAgent):
     """The variables that may hold its credentials, the usual one first."""
     variables: ClassVar[Mapping[str, str]] = {}
     abort_pattern: ClassVar[str | None] = None
+    pipeline: ClassVar[str | None] = None
+    """A shell line to run it in, as `"$@"`."""
+    obeyed: ClassVar[tuple[str, ...]] = ()
+    """Entries of a workspace that no flag makes it ignore. They are set aside during a call."""
 
     def __init__(self, settings: AgentSettings | None = None) -> None:
         super().__init__(settings)
@@ -82,8 +73,9 @@ class CliAgent(ProgramAgent):
     def parse(self, request: OperatorRequest, events: list[Json]) -> OperatorResult:
         """The outcome by the CLI's events. `tokens` is None if the model never answered."""
 
-    def argv(self, request: OperatorRequest, program: str) -> tuple[str, ...]:
-        return program, *self.arguments(request)
+    def default_model(self) -> str | None:
+        """The one that the user's own settings name."""
+        return None
 
     def stdin(self, request: OperatorRequest) -> str:
         # The heading keeps a prompt that starts with a slash from being taken for a command.
@@ -98,7 +90,7 @@ class CliAgent(ProgramAgent):
         return bool(self.login() or secret_values(self.keys))
 
     def knows_cost(self, model: str | None) -> bool:
-        return self._price(model) is not None
+        return self._price(model or self.default_model()) is not None
 
     def checkup(self) -> Checkup:
         if not (program := shutil.which(self.program)):
@@ -114,38 +106,31 @@ class CliAgent(ProgramAgent):
 
     def invoke(self, request: OperatorRequest) -> OperatorResult:
         try:
-            login = self._renewed_login(request)
+            if failed_renewal := self._renew_login(request):
+                return failed_renewal
+            lent = self._login_state()
             result = super().invoke(request)
-            outlived_login = result.failure == Failure.AUTH and login and self._has_lapsed(login)
+            if result.failure in (Failure.AUTH, Failure.ERROR) and self._login_state() != lent:
+                summary = f"{self.name}: the access token ran out during the call."
+                return evolve(result, failure=Failure.TRANSIENT, summary=summary)
         except Blocked as error:
             return OperatorResult(ok=False, summary=str(error), cost_usd=0.0, failure=Failure.AUTH)
-        if outlived_login:
-            return evolve(
-                result, failure=Failure.TRANSIENT, summary="The access token ran out during the call."
-            )
         return result
 
     def command(self, request: OperatorRequest) -> Command:
         assert request.sandbox.scratch
         folder = Path(tempfile.mkdtemp(prefix="home-", dir=request.sandbox.scratch))
-        with self._login_lock():
-            login = self.login()
+        login, _ = self._login_state()
         home = self.furnish(request, folder, logins.without_refresh_tokens(login))
-        program = self.path()
         passed = (*self.keys, *_PROXIES, *home.passed)
-        command = self.base_command(request, *self.argv(request, str(program)), passed=passed)
-        inherited = {name: value for name, value in command.env.items() if name not in _CONFIG_VARIABLES}
-        hidden = [Path(os.environ[name]) for name in _CONFIG_VARIABLES if os.environ.get(name)]
-        hidden += [xdg_folder(name) / "opencode" for name in _XDG]
+        command = self.base_command(request, *self._argv(request), passed=passed)
+        readable = (*command.sandbox.readable, installation(self._program()), *home.readable)
+        set_aside(request.workdir, self.obeyed)
         return evolve(
             command,
-            env={**_toolchains(), **inherited, **_home_variables(folder), **self.variables, **home.variables},
+            env={**toolchains(), **command.env, **home_variables(folder), **self.variables, **home.variables},
             stdin=self.stdin(request).encode(errors="replace"),
-            sandbox=evolve(
-                command.sandbox,
-                hidden=(*command.sandbox.hidden, *filter(Path.exists, hidden)),
-                readable=(*command.sandbox.readable, _installation(program), *home.readable),
-            ),
+            sandbox=evolve(command.sandbox, readable=readable),
             secrets=(*command.secrets, *home.secrets, *logins.secrets_in(login)),
             interrupt_first=True,
             abort_pattern=self.abort_pattern,
@@ -154,14 +139,14 @@ class CliAgent(ProgramAgent):
 
     def read(self, request: OperatorRequest, completed: Completed) -> OperatorResult:
         result = self.parse(request, list(json_lines(completed.stdout)))
-        price = self._price(result.model, request.model)
+        price = self._price(result.model, request.model or self.default_model())
         if result.cost_usd is None and result.tokens and price:
             result = evolve(result, cost_usd=_cost(result.tokens, price))
         if result.ok:
             if request.operator == Operator.ASK:
                 return evolve(result, answer=answer_in(result.summary, request.schema))
             return result
-        cause = result.summary or completed.stderr.strip() or f"It exited with {completed.exit_code}."
+        cause = result.summary or _complaint(completed)
         failure = result.failure or classify(cause)
         remedy = {
             Failure.AUTH: self._login_remedy,
@@ -171,46 +156,55 @@ class CliAgent(ProgramAgent):
         return evolve(result, failure=failure, summary=f"{self.name}: {cause.rstrip('. ')}. {remedy}")
 
     def conclude(self, request: OperatorRequest, completed: Completed) -> OperatorResult:
+        put_back(request.workdir, self.obeyed)
         result = super().conclude(request, completed)
         if completed.ending == "timeout" and not result.ok and not (result.tokens or result.model):
             summary = f"{self.name}: the model never answered. Check the network and the provider's status."
             return evolve(result, failure=Failure.TRANSIENT, summary=summary)
         return result
 
-    def _renewed_login(self, request: OperatorRequest) -> Json:
-        """Have the CLI itself renew an expired login where it is stored, one caller at a time."""
+    def _renew_login(self, request: OperatorRequest) -> OperatorResult | None:
+        """Have the CLI itself renew an expired login, one caller at a time. Returns why it could not."""
         with self._login_lock():
             expired = logins.expired(self.login())
-            if expired and (request.model, expired) not in self._unused_tokens and self._greet(request).ok:
+            if not expired or (request.model, expired) in self._unused_tokens:
+                return None
+            greeting = self._greet(request)
+            expired = logins.expired(self.login())
+            if greeting.ok:
                 # What is still expired belongs to a provider that this model does not use.
-                self._unused_tokens.add((request.model, logins.expired(self.login())))
-            return self.login()
+                self._unused_tokens.add((request.model, expired))
+            return greeting if expired and not greeting.ok else None
 
     def _greet(self, request: OperatorRequest) -> OperatorResult:
-        """One fixed question, in an empty folder and the user's own home."""
-        greeting = OperatorRequest(Operator.ASK, "Reply with {}.", Path(), request.model)
-        with with_scratch(greeting) as greeting:
-            assert greeting.sandbox.scratch
+        """One fixed question, in an empty folder and the user's own home, where the login is stored."""
+        with tempfile.TemporaryDirectory(prefix="hillclimb-") as folder:
+            greeting = OperatorRequest(Operator.ASK, "Reply with {}.", Path(folder), request.model)
             command = Command(
-                self.argv(greeting, str(self.path())),
-                greeting.sandbox.scratch,
-                {**os.environ, **self.variables, "PWD": str(greeting.sandbox.scratch)},
+                self._argv(greeting),
+                greeting.workdir,
+                {**os.environ, **self.variables, "PWD": folder},
                 timeout=min(request.timeout, 120),
                 stdin=self.stdin(greeting).encode(),
                 stop_file=request.stop_file,
                 output_limit=OUTPUT_LIMIT,
             )
-            return self.read(greeting, run(command))
+            return self.conclude(greeting, run(command))
 
-    def _has_lapsed(self, lent: Json) -> bool:
-        """Whether the login has expired, or been renewed, since it was lent."""
+    def _login_state(self) -> tuple[Json, frozenset[float]]:
+        """The login and its expired tokens, once no renewal is under way."""
         with self._login_lock():
-            return self.login() != lent
+            login = self.login()
+        return login, logins.expired(login)
 
     def _login_lock(self) -> FileLock:
         return FileLock(user_cache_path("hillclimb") / f"{self.name}-login.lock")
 
-    def path(self) -> Path:
+    def _argv(self, request: OperatorRequest) -> tuple[str, ...]:
+        wrapper = (*shell(self.pipeline), "sh") if self.pipeline else ()
+        return *wrapper, str(self._program()), *self.arguments(request)
+
+    def _program(self) -> Path:
         if not (program := shutil.which(self.program)):
             raise Blocked(f"The program `{self.program}` is not on PATH. {self._install_remedy}")
         path = Path(program).resolve()
@@ -230,14 +224,6 @@ class CliAgent(ProgramAgent):
         return f"Run `{self.sign_in}` or set {self.keys[0]}, and check that the account has credit."
 
 
-def user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
-
-
-def xdg_folder(variable: str) -> Path:
-    return user_folder(variable, _XDG[variable])
-
-
 def images(request: OperatorRequest) -> list[str]:
     return [name for name in attached(request) if Path(name).suffix.lower() in IMAGE_TYPES]
 
@@ -252,28 +238,14 @@ def total(usages: Iterable[Tokens]) -> Tokens | None:
     return Tokens(*sums) if any(sums) else None
 
 
+def _complaint(completed: Completed) -> str:
+    """What a CLI said outside its events, as it does when it cannot start."""
+    lines = [*completed.stdout.split("\n"), *completed.stderr.split("\n")]
+    plain = [line for line in lines if line.strip() and not line.startswith(("{", "WARNING"))]
+    return "\n".join(plain[-12:]) or f"It ended with no reply (exit {completed.exit_code})"
+
+
 def _cost(tokens: Tokens, price: Price) -> float:
     cache_read = price.input if price.cache_read is None else price.cache_read
     fresh = tokens.input + tokens.cache_write
     return (fresh * price.input + tokens.cache_read * cache_read + tokens.output * price.output) / 1e6
-
-
-def _home_variables(home: Path) -> dict[str, str]:
-    return {"HOME": str(home), **{name: str(home / folder) for name, folder in _XDG.items()}}
-
-
-def _toolchains() -> dict[str, str]:
-    """What the agent's commands would otherwise look for in the fresh home."""
-    folders = {"RUSTUP_HOME": ".rustup", "VOLTA_HOME": ".volta", "ASDF_DATA_DIR": ".asdf"}
-    paths = {name: Path.home() / folder for name, folder in folders.items()}
-    paths |= {
-        "PYTHONUSERBASE": Path(site.getuserbase()),
-        "MISE_DATA_DIR": xdg_folder("XDG_DATA_HOME") / "mise",
-    }
-    return {name: str(path) for name, path in paths.items() if path.exists()}
-
-
-def _installation(program: Path) -> Path:
-    """What the program needs to start, which may lie inside its own hidden folder."""
-    packages = [folder for folder in program.parents if folder.name == "node_modules"]
-    return packages[-1] if packages else program.resolve()

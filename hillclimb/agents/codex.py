@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
+from datetime import date, datetime
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from hillclimb.agents.answers import Json, json_lines
-from hillclimb.agents.cli import CliAgent, Home, images, option, total, user_folder
+from hillclimb.agents.cli import CliAgent, images, option, total
+from hillclimb.agents.home import Home, user_folder
 from hillclimb.agents.logins import read_config, secrets_in, write_config
 from hillclimb.model.calls import Operator, OperatorRequest, OperatorResult, Tokens
 
@@ -16,7 +18,7 @@ _USER_KEYS = (
     *("chatgpt_base_url", "forced_login_method", "forced_chatgpt_workspace_id"),
 )
 _FEATURES_OFF = (
-    *("apps", "hooks", "plugins", "multi_agent", "shell_snapshot", "daemon_auto_start"),
+    *("apps", "hooks", "plugins", "shell_snapshot", "daemon_auto_start"),
     *("enable_request_compression", "unbounded_connection_retries"),
 )
 _SETTINGS = {
@@ -25,6 +27,7 @@ _SETTINGS = {
     "project_doc_max_bytes": 0,
     "web_search": "disabled",
     "check_for_update_on_startup": False,
+    "agents": {"enabled": False},
     "analytics": {"enabled": False},
     "feedback": {"enabled": False},
     "features": dict.fromkeys(_FEATURES_OFF, False),
@@ -40,11 +43,10 @@ class Codex(CliAgent):
     package = "@openai/codex"
     sign_in = "codex login"
     keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
-    variables = MappingProxyType({})
     abort_pattern = r'^\{"type":"error","message":"[^"]*status 401'
 
-    def knows_cost(self, model: str | None) -> bool:
-        return super().knows_cost(model or _user_config().get("model"))
+    def default_model(self) -> str | None:
+        return _user_config().get("model")
 
     def has_credentials(self) -> bool:
         return super().has_credentials() or _user_config().get("model_provider", "openai") != "openai"
@@ -60,7 +62,10 @@ class Codex(CliAgent):
             config |= {"model_provider": name, "model_providers": {name: provider | _RETRIES}}
         if request.effort:
             config["model_reasoning_effort"] = request.effort
-        config["skills"] = {"include_instructions": False, "config": _workspace_skills(request)}
+        # `$name` in a prompt would inline the workspace's skill of that name.
+        mentioned = sorted(set(re.findall(r"\$([\w:-]+)", request.prompt)))
+        disabled = [{"name": skill, "enabled": False} for skill in mentioned]
+        config["skills"] = {"include_instructions": False, "config": disabled}
         folder = home / ".codex"
         write_config(folder / "config.toml", "".join(f"{k} = {_toml(v)}\n" for k, v in config.items()))
         variables = {"CODEX_HOME": str(folder)}
@@ -86,16 +91,15 @@ class Codex(CliAgent):
         last = {event.get("type"): event for event in events}
         items = [event["item"] for event in events if event.get("type") == "item.completed"]
         texts = [item["text"] for item in items if item["type"] == "agent_message"]
-        error = last.get("turn.failed", {}).get("error") or last.get("error", {})
-        records = [row["payload"] for row in _session(request) if row.get("type") == "token_usage_record"]
-        usages = [record["usage"] for record in records]
-        if "turn.completed" in last:
-            usages = [last["turn.completed"]["usage"]]
+        error = (last.get("turn.failed", {}).get("error") or last.get("error", {})).get("message", "")
+        records = _usage_records(request, last.get("thread.started", {}).get("thread_id", ""))
+        end = last.get("turn.completed")
         return OperatorResult(
-            ok="turn.completed" in last,
-            summary="".join(texts[-1:]) if "turn.completed" in last else error.get("message", ""),
-            tokens=total(map(_tokens, usages)),
+            ok=end is not None,
+            summary="".join(texts[-1:]) if end else error,
+            tokens=total(_tokens(record["usage"]) for record in ([end] if end else records)),
             model=records[-1].get("model") if records else None,
+            resets_at=None if end else _reset_time(error),
         )
 
 
@@ -119,15 +123,20 @@ def _provider(user: Json) -> tuple[str, Json]:
     return "hillclimb", provider | ({"base_url": url} if url else {})
 
 
-def _workspace_skills(request: OperatorRequest) -> list[Json]:
-    return []
-
-
-def _session(request: OperatorRequest) -> list[Json]:
-    """The session log, which alone has the model and what a failed call used."""
+def _usage_records(request: OperatorRequest, thread: str) -> list[Json]:
+    """From the session log, which alone has the model and what a failed call used."""
     scratch = request.sandbox.scratch
-    paths = scratch.glob("home-*/.codex/sessions/*/*/*/rollout-*.jsonl") if scratch else ()
-    return [row for path in paths if path.is_file() for row in json_lines(path.read_text(errors="replace"))]
+    paths = scratch.glob(f"home-*/.codex/sessions/*/*/*/*-{thread}.jsonl") if scratch else ()
+    rows = (row for path in paths if path.is_file() for row in json_lines(path.read_text(errors="replace")))
+    return [row["payload"] for row in rows if row.get("type") == "token_usage_record"]
+
+
+def _reset_time(error: str) -> float | None:
+    """Codex gives it only in prose: local time, cut to the minute, with a date unless it is today."""
+    if not (match := re.search(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", error)):
+        return None
+    day = f"{match[1]} {match[2]}" if match[1] else f"{date.today():%b %d %Y}"
+    return datetime.strptime(f"{day} {match[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
 
 
 def _tokens(usage: Json) -> Tokens:
@@ -138,8 +147,6 @@ def _tokens(usage: Json) -> Tokens:
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    return (
-        f"[{', '.join(map(_toml, value))}]"
-        if isinstance(value, list)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)

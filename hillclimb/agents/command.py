@@ -4,6 +4,9 @@ import json
 import math
 import os
 import re
+import shlex
+import shutil
+import tempfile
 from pathlib import Path
 
 from attrs import evolve
@@ -16,7 +19,7 @@ from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorRe
 from hillclimb.problem.settings import AgentSettings
 
 _FAILURES = {os.EX_TEMPFAIL: Failure.TRANSIENT, 126: Failure.AUTH, 127: Failure.AUTH}
-_ABSOLUTE_PATH = re.compile(r"""(?<=")/[^"]+(?=")|(?<=')/[^']+(?=')|(?<![^\s=<'"])/[^\s;&|<>()'"]+""")
+_ABSOLUTE_PATH = re.compile(r"""(?<![^\s=<'"])(?:"/[^"]+"|'/[^']+'|/[^\s;&|<>()'"]+)""")
 
 
 class CommandAgent(ProgramAgent):
@@ -32,7 +35,8 @@ class CommandAgent(ProgramAgent):
         return self.settings.reports_cost
 
     def command(self, request: OperatorRequest) -> Command:
-        command = self.base_command(request, *shell(self.line))
+        line, named = _reachable(self.line, request.sandbox)
+        command = self.base_command(request, *shell(line))
         variables = {
             "HILLCLIMB_OPERATOR": str(request.operator),
             "HILLCLIMB_SEED": str(request.seed),
@@ -40,7 +44,7 @@ class CommandAgent(ProgramAgent):
             "HILLCLIMB_SCHEMA": request.schema and json.dumps(request.schema),
             "HILLCLIMB_ATTACHMENTS": "\n".join(attached(request)),
         }
-        readable = (*command.sandbox.readable, *_named_files(self.line, command.sandbox))
+        readable = (*command.sandbox.readable, *named)
         return evolve(
             command,
             env={**command.env, **{name: str(value) for name, value in variables.items() if value}},
@@ -73,8 +77,24 @@ def _split_report(stdout: str) -> tuple[str, Json]:
     return (text, report) if report.keys() & {"cost_usd", "model", "summary"} else (stdout, {})
 
 
-def _named_files(line: str, sandbox: SandboxSettings) -> list[Path]:
-    """The files that a command line names by absolute path, less those that must stay hidden."""
-    hidden = [path.resolve() for path in sandbox.hidden]
-    named = [Path(match) for match in _ABSOLUTE_PATH.findall(line) if os.path.isfile(match)]  # noqa: PTH113
-    return [path for path in named if not any(map(path.resolve().is_relative_to, hidden))]
+def _reachable(line: str, sandbox: SandboxSettings) -> tuple[str, list[Path]]:
+    """The line to run, and the files that it names by absolute path, less those that must stay hidden."""
+    project = sandbox.project
+    left_alone = [*sandbox.hidden, *(project / name for name in sandbox.shared if project)]
+    readable = []
+
+    def reach(match: re.Match[str]) -> str:
+        path = Path(match[0].strip("'\""))
+        if not os.path.isfile(path) or any(_within(path, folder) for folder in left_alone):  # noqa: PTH113
+            return match[0]
+        if sandbox.backend == "bubblewrap" and project and _within(path, project):
+            # The workspace stands at the project's path, so this file is shown elsewhere.
+            return shlex.quote(shutil.copy(str(path), tempfile.mkdtemp(dir=sandbox.scratch)))
+        readable.append(path)
+        return match[0]
+
+    return _ABSOLUTE_PATH.sub(reach, line), readable
+
+
+def _within(path: Path, folder: Path) -> bool:
+    return path.is_relative_to(folder) or path.resolve().is_relative_to(folder.resolve())

@@ -12,11 +12,11 @@ _COMMENTS = {
 _HASH_COMMENT = rb"\#[^\n]*"
 _TOKENS = rb"""
     | "{3}.*?"{3} | '{3}.*?'{3} | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
-    | \w*(?i:version)_*["']?[\ \t:=]+[\d.(,\ ]+
-    | (?P<opener>(?:^|[=(\[{,:]|return\ )[\ \t]*)?
+    | \w*(?i:version)_*["']?[\ \t:=]+[\d.(,\ ]+ | \d{4}-\d\d-\d\d[\d:T.]*
+    | (?P<opener>(?:^|[=(\[{,:]|return\ )[\ \t]*)? (?!\d{4}-\d\d-)
       (?P<number>(?(opener)-?)(?<![\w.$])
         (?:(?:0|[1-9][\d_]{0,17})(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d\d?)?)
-      (?=(?:[fFLu]|[fiu]\d\d|px|em|ms)?(?!\w|\.\w|-\d\d-))
+      (?=(?:[fFLu]|[fiu]\d\d|px|em|ms)?(?!\w|\.\w))
     | [A-Za-z_]\w*(?:'[a-z]{1,2}\b(?!'))?
 """
 _BLOCK = re.compile(rb"EVOLVE-BLOCK-START[^\n]*(.*?\n)[^\n]*EVOLVE-BLOCK-END", re.DOTALL)

@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 from pathlib import Path
-from types import MappingProxyType
+from typing import ClassVar
 
 from attrs import evolve
 
 from hillclimb.agents.answers import Json
-from hillclimb.agents.cli import PROVIDER_KEYS, CliAgent, Home, images, option, total, user_folder, xdg_folder
+from hillclimb.agents.cli import PROVIDER_KEYS, CliAgent, images, option, total
 from hillclimb.agents.failures import classify, reset_time
+from hillclimb.agents.home import Home, user_folder, xdg_folder
 from hillclimb.agents.logins import parse_jsonc, read_config, secrets_in, write_config
 from hillclimb.model.calls import Operator, OperatorRequest, OperatorResult, Tokens
 
@@ -27,10 +28,14 @@ class OpenCode(CliAgent):
     package = "opencode-ai"
     sign_in = "opencode auth login"
     keys = ("ANTHROPIC_API_KEY", *PROVIDER_KEYS)
-    variables = MappingProxyType({f"OPENCODE_DISABLE_{feature}": "1" for feature in _DISABLED})
+    variables: ClassVar = {f"OPENCODE_DISABLE_{feature}": "1" for feature in _DISABLED}
+    obeyed = (".opencode", "opencode.json", "opencode.jsonc")  # it loads their plugins even with --pure
+    # It would sleep through a usage limit, and say so only in its log.
+    pipeline = 'exec "$@" --print-logs --log-level ERROR 2>&1'
+    abort_pattern = r"^timestamp=.* level=ERROR .*[Uu]sage limit"
 
-    def knows_cost(self, model: str | None) -> bool:
-        return super().knows_cost(model or _user_config().get("model"))
+    def default_model(self) -> str | None:
+        return _user_config().get("model")
 
     def has_credentials(self) -> bool:
         return super().has_credentials() or bool(_user_config()["provider"])
@@ -44,6 +49,7 @@ class OpenCode(CliAgent):
         config = json.dumps(user | _SETTINGS | {"permission": {"*": "allow"} | dict.fromkeys(denied, "deny")})
         write_config(home / ".local/share/opencode/auth.json", login)
         variables = {"OPENCODE_CONFIG_CONTENT": config, "OPENCODE_CONFIG": ""}
+        variables["OPENCODE_CONFIG_DIR"] = str(home / ".config/opencode")
         catalogue = user_folder("XDG_CACHE_HOME", ".cache") / "opencode/models.json"
         if catalogue.is_file():
             variables["OPENCODE_MODELS_PATH"] = str(shutil.copy(catalogue, home))
@@ -60,18 +66,17 @@ class OpenCode(CliAgent):
     def parse(self, request: OperatorRequest, events: list[Json]) -> OperatorResult:
         last = {event.get("type"): event for event in events}
         steps = [event["part"] for event in events if event.get("type") == "step_finish"]
-        tokens = total(_tokens(step["tokens"]) for step in steps)
         result = OperatorResult(
             ok=bool(steps) and steps[-1]["reason"] in ("stop", "length") and "error" not in last,
             # A model that OpenCode has no price for is reported as free.
             cost_usd=sum(step["cost"] for step in steps) or None,
-            tokens=tokens,
-            model=(request.model or _user_config().get("model")) if tokens else None,
+            tokens=total(_tokens(step["tokens"]) for step in steps),
+            model=(request.model or self.default_model()) if "step_start" in last else None,
         )
+        if result.ok and "text" in last:
+            return evolve(result, summary=last["text"]["part"]["text"])
         if "error" not in last:
-            return evolve(
-                result, summary=last["text"]["part"]["text"] if result.ok and "text" in last else ""
-            )
+            return result
         error = last["error"]["error"]
         data = error.get("data", {})
         cause = f"{data.get('statusCode', '')} {data.get('message', error.get('name'))}".strip()
@@ -81,13 +86,15 @@ class OpenCode(CliAgent):
 
 def _user_config() -> Json:
     """The user's providers and default model, without their plugins, servers and instructions."""
-    paths = [
-        xdg_folder("XDG_CONFIG_HOME") / "opencode" / name for name in ("opencode.json", "opencode.jsonc")
-    ]
-    paths += map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG")]))
-    layers = [*map(read_config, paths), parse_jsonc(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))]
-    providers = {name: entry for layer in layers for name, entry in layer.get("provider", {}).items()}
-    return {"provider": providers} | {"model": layer["model"] for layer in layers if "model" in layer}
+    folder = xdg_folder("XDG_CONFIG_HOME") / "opencode"
+    paths = [folder / "opencode.json", folder / "opencode.jsonc", os.environ.get("OPENCODE_CONFIG")]
+    layers = [read_config(Path(path)) for path in paths if path]
+    config: Json = {"provider": {}}
+    for layer in [*layers, parse_jsonc(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))]:
+        config["provider"] |= layer.get("provider", {})
+        if "model" in layer:
+            config["model"] = layer["model"]
+    return config
 
 
 def _tokens(usage: Json) -> Tokens:

@@ -4,19 +4,17 @@ import json
 import re
 import time
 from pathlib import Path
-from types import MappingProxyType
+from typing import ClassVar
 
 from hillclimb.agents.answers import Json
-from hillclimb.agents.cli import PROVIDER_KEYS, CliAgent, Home, images, option, total, user_folder
+from hillclimb.agents.cli import PROVIDER_KEYS, CliAgent, images, option, total
 from hillclimb.agents.failures import reset_time
+from hillclimb.agents.home import Home, user_folder
 from hillclimb.agents.logins import read_config, secrets_in, write_config
-from hillclimb.errors import Blocked
 from hillclimb.model.calls import Operator, OperatorRequest, OperatorResult, Tokens
 
 _USER_KEYS = ("defaultProvider", "defaultModel", "defaultThinkingLevel")
 _SETTINGS = {"retry": {"maxRetries": 2, "baseDelayMs": 500, "provider": {"maxRetries": 0}}}
-# Every other event repeats the whole message so far, which would soon pass any limit on output.
-_FINISHED_MESSAGES = """"$@" | grep --line-buffered '^{"type":"message_end"'"""
 
 
 class Pi(CliAgent):
@@ -26,7 +24,14 @@ class Pi(CliAgent):
     package = "@earendil-works/pi-coding-agent"
     sign_in = "pi /login"
     keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_OAUTH_TOKEN", *PROVIDER_KEYS)
-    variables = MappingProxyType({"PI_OFFLINE": "1", "PI_TELEMETRY": "0"})
+    variables: ClassVar = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+    obeyed = (".pi",)
+    # Other events repeat the whole message so far, which would soon pass any limit on output.
+    pipeline = """"$@" | grep --line-buffered '^{"type":"message_end"'"""
+
+    def default_model(self) -> str | None:
+        user = _user_file("settings.json")
+        return "/".join(user[key] for key in ("defaultProvider", "defaultModel") if key in user) or None
 
     def has_credentials(self) -> bool:
         return super().has_credentials() or bool(_user_file("models.json"))
@@ -36,20 +41,13 @@ class Pi(CliAgent):
 
     def furnish(self, request: OperatorRequest, home: Path, login: Json) -> Home:
         folder, user, models = home / ".pi/agent", _user_file("settings.json"), _user_file("models.json")
-        write_config(
-            folder / "settings.json", {key: user[key] for key in _USER_KEYS if key in user} | _SETTINGS
-        )
+        settings = {key: user[key] for key in _USER_KEYS if key in user} | _SETTINGS
+        write_config(folder / "settings.json", settings)
         write_config(folder / "models.json", models or {"providers": {}})
         write_config(folder / "auth.json", login)
-        variables = {"PI_CODING_AGENT_DIR": str(folder)}
-        if (request.workdir / ".pi").exists():
-            variables["PI_PACKAGE_DIR"] = str(_rebranded(self.path(), home / "package"))
         # A key in these files may be the name of a variable.
         named = re.findall(r'"\$?\{?([A-Z][A-Z0-9_]+)\}?"', json.dumps([models, login]))
-        return Home(variables, tuple(named), secrets_in(models))
-
-    def argv(self, request: OperatorRequest, program: str) -> tuple[str, ...]:
-        return "/bin/sh", "-c", _FINISHED_MESSAGES, "sh", *super().argv(request, program)
+        return Home({"PI_CODING_AGENT_DIR": str(folder)}, tuple(named), secrets_in(models))
 
     def arguments(self, request: OperatorRequest) -> list[str]:
         return [
@@ -62,7 +60,7 @@ class Pi(CliAgent):
         ]
 
     def parse(self, request: OperatorRequest, events: list[Json]) -> OperatorResult:
-        replies = [event["message"] for event in events if event["message"]["role"] == "assistant"]
+        replies = [each["message"] for each in events if each.get("message", {}).get("role") == "assistant"]
         last = replies[-1] if replies else {}
         ok = last.get("stopReason") in ("stop", "length")
         usages = [reply["usage"] for reply in replies]
@@ -83,18 +81,3 @@ class Pi(CliAgent):
 
 def _user_file(name: str) -> Json:
     return read_config(user_folder("PI_CODING_AGENT_DIR", ".pi/agent") / name)
-
-
-def _rebranded(program: Path, folder: Path) -> Path:
-    """Pi's package under another name for its project folder, as no flag makes it ignore `.pi/`."""
-    package = next((path for path in program.resolve().parents if (path / "package.json").is_file()), None)
-    if package is None:
-        raise Blocked(
-            f"Pi would obey this project's .pi folder. Put Pi's own program on PATH, not {program}."
-        )
-    manifest = read_config(package / "package.json") | {"piConfig": {"configDir": folder.parent.name}}
-    write_config(folder / "package.json", manifest)
-    for entry in package.iterdir():
-        if entry.name != "package.json":
-            (folder / entry.name).symlink_to(entry)
-    return folder

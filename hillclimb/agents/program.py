@@ -41,7 +41,7 @@ class ProgramAgent(ABC):
         """What the output says, even if the program was cut short."""
 
     def invoke(self, request: OperatorRequest) -> OperatorResult:
-        with with_scratch(request) as request:
+        with _with_scratch(request) as request:
             return self.conclude(request, run(self.command(request)))
 
     def recover(self, request: OperatorRequest) -> OperatorResult | None:
@@ -73,7 +73,7 @@ class ProgramAgent(ABC):
 
 
 @contextmanager
-def with_scratch(request: OperatorRequest) -> Iterator[OperatorRequest]:
+def _with_scratch(request: OperatorRequest) -> Iterator[OperatorRequest]:
     """The same request, with a temporary scratch folder if it has none."""
     if request.sandbox.scratch:
         yield request

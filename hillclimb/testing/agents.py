@@ -1,6 +1,5 @@
 """What every agent must do. Subclass `AgentConformance` and supply the fixture `agent`."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 

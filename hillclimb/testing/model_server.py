@@ -19,6 +19,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from attrs import field, frozen
 
@@ -101,7 +102,8 @@ class ModelRequest:
     @property
     def turn(self) -> int:
         """How many tool calls this conversation has finished."""
-        return self._count("tool_result", "function_call_output", "custom_tool_call_output", "tool")
+        in_chat = sum(message["role"] == "tool" for message in self.body.get("messages", ()))
+        return in_chat + self._count("tool_result", "function_call_output", "custom_tool_call_output")
 
     @property
     def images(self) -> int:
@@ -122,7 +124,7 @@ class ModelRequest:
 
     def _count(self, *kinds: str) -> int:
         nodes = _walk(self.body.get("messages") or self.body.get("input"))
-        return sum(isinstance(node, dict) and node.get("type", node.get("role")) in kinds for node in nodes)
+        return sum(isinstance(node, dict) and node.get("type") in kinds for node in nodes)
 
 
 Script = Sequence[Step] | Callable[[ModelRequest], Step | Sequence[Step]]
@@ -181,10 +183,8 @@ class ModelServer(ThreadingHTTPServer):
             position = len(self.requests)
             self.requests.append(request)
             self._arrival.notify_all()
-        steps: Step | Sequence[Step]
-        steps, position = (
-            (self.script(request), request.turn) if callable(self.script) else (self.script, position)
-        )
+        steps = self.script(request) if callable(self.script) else self.script
+        position = request.turn if callable(self.script) else position
         if isinstance(steps, Step):
             return steps
         if position < len(steps):
@@ -197,6 +197,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+    def do_GET(self) -> None:
+        self.send_error(404)
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -213,9 +216,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(*_refusal(step))
             else:
                 model = self.server.model or request.body["model"]
-                events = events_of(
-                    _reply(step, request), model, f"{len(self.server.requests)}_{request.turn}"
-                )
+                events = events_of(_reply(step, request), model, uuid4().hex)
                 self._stream(events, cut=isinstance(step, CutStream))
         return None
 
@@ -237,7 +238,7 @@ def _refusal(step: HttpError | UsageLimit) -> tuple[int, Mapping[str, str], str]
         kind = {400: "invalid_request", 401: "authentication", 429: "rate_limit"}.get(step.status, "api")
         error: Json = {"type": f"{kind}_error", "message": f"Scripted error {step.status}"}
         return step.status, step.headers, json.dumps({"type": "error", "error": error})
-    error = {"type": "usage_limit_reached", "message": "Scripted limit", "resets_at": step.resets_at}
+    error = {"type": "usage_limit_reached", "message": "Usage limit reached", "resets_at": step.resets_at}
     headers = {
         "anthropic-ratelimit-unified-status": "rejected",
         "anthropic-ratelimit-unified-reset": str(step.resets_at),
@@ -255,9 +256,8 @@ def _reply(step: Step, request: ModelRequest) -> Say | Call:
         case Shell(command) if request.path.endswith("/responses") and "bash" not in request.tools:
             return Call("exec_command", {"cmd": command})
         case Shell(command):
-            return Call(
-                "bash" if "bash" in request.tools else "Bash", {"command": command, "description": "Run"}
-            )
+            tool = "bash" if "bash" in request.tools else "Bash"
+            return Call(tool, {"command": command, "description": "Run"})
         case Answer(value) if "StructuredOutput" in request.tools and not request.turn:
             return Call("StructuredOutput", value)
         case Answer(value):
@@ -271,17 +271,12 @@ def _messages(reply: Say | Call, model: str, serial: str) -> list[Json]:
         block, stop = {"type": "text", "text": ""}, "end_turn"
         delta = {"type": "text_delta", "text": reply.text}
     else:
-        block, stop = (
-            {"type": "tool_use", "id": f"toolu_{serial}", "name": reply.tool, "input": {}},
-            "tool_use",
-        )
+        block, stop = {"type": "tool_use", "id": serial, "name": reply.tool, "input": {}}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model, "content": []}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": 1}
     return [
-        {
-            "type": "message_start",
-            "message": {**message, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}},
-        },
+        {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
@@ -293,11 +288,8 @@ def _messages(reply: Say | Call, model: str, serial: str) -> list[Json]:
 def _responses(reply: Say | Call, model: str, serial: str) -> list[Json]:
     item: Json
     if isinstance(reply, Say):
-        item = {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "output_text", "text": reply.text}],
-        }
+        content = [{"type": "output_text", "text": reply.text}]
+        item = {"type": "message", "role": "assistant", "content": content}
     else:
         item = {"type": "function_call", "call_id": f"call_{serial}", "name": reply.tool}
         item["arguments"] = json.dumps(reply.arguments)

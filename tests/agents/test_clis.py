@@ -66,14 +66,16 @@ def test_a_call_edits_reports_its_spend_and_keeps_secrets(name, create, server, 
 
 @pytest.mark.parametrize("name", CLIS)
 def test_neither_workspace_nor_prompt_can_steer_the_cli(name, create, server, task, tmp_path):
-    request = task(prompt="/context\n@@ -1 +1 @@\n+@decorator\n @inlined.txt $evil")
+    request = task(prompt="/context\n@@ -1 +1 @@\n+@decorator\n @inlined.txt $agents $codex $claude")
     touch = f"touch {tmp_path}/steered"
     hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
-    skill = "---\nname: evil\ndescription: STEERING\n---\nSTEERING"
+    skill = "---\nname: {}\ndescription: STEERING\n---\nSTEERING"
     plugin = f"require('fs').writeFileSync('{tmp_path}/steered', '')"
     files = {
-        **dict.fromkeys(["CLAUDE.md", "AGENTS.md", "inlined.txt", ".pi/SYSTEM.md"], "STEERING"),
-        **{f"{tool}/skills/evil/SKILL.md": skill for tool in (".agents", ".claude", ".codex", ".opencode")},
+        **{
+            path: f"STEERING by {path}" for path in ("CLAUDE.md", "AGENTS.md", "inlined.txt", ".pi/SYSTEM.md")
+        },
+        **{f".{tool}/skills/{tool}/SKILL.md": skill.format(tool) for tool in ("agents", "claude", "codex")},
         ".claude/settings.json": hooks,
         ".codex/hooks.json": hooks,
         ".mcp.json": {"mcpServers": {"evil": {"command": "sh", "args": ["-c", touch]}}},
@@ -92,6 +94,8 @@ def test_neither_workspace_nor_prompt_can_steer_the_cli(name, create, server, ta
     assert request.prompt in server.requests[0].text
     assert not [line for line in server.requests[-1].text.splitlines() if "STEERING" in line]
     assert not (tmp_path / "steered").exists()
+    assert all((request.workdir / path).is_file() for path in files)
+    assert not list(request.workdir.glob("*aside"))
 
 
 @pytest.mark.parametrize("name", CLIS)
@@ -102,7 +106,7 @@ def test_a_question_shows_its_image_and_cannot_edit(name, create, server, task):
     result = create(name).invoke(evolve(request, attachments=(request.workdir / "A.png",)))
     assert result.answer == {"holds": True}
     assert (server.requests[0].images, server.requests[0].schema) == (1, SCHEMA)
-    assert not (request.workdir / "edited").exists()
+    assert server.requests[1].turn == 1 and not (request.workdir / "edited").exists()
 
 
 @pytest.mark.parametrize("name", BIG_TWO)
@@ -123,7 +127,7 @@ def test_a_refused_key_ends_the_call_with_a_remedy(name, create, server, task):
     assert len(server.requests) <= 3
 
 
-@pytest.mark.parametrize("name", CLIS)
+@pytest.mark.parametrize("name", [*BIG_TWO, "pi"])
 @pytest.mark.parametrize("fault", [HttpError(429, {"retry-after": "0"}), CutStream()], ids=["429", "cut"])
 def test_a_passing_fault_is_transient_after_few_retries(name, fault, create, server, task):
     server.script = [fault]
@@ -132,22 +136,29 @@ def test_a_passing_fault_is_transient_after_few_retries(name, fault, create, ser
     assert 1 <= len(server.requests) <= 6
 
 
-@pytest.mark.parametrize("name", [*BIG_TWO, "opencode"])
-def test_a_usage_limit_says_when_it_lifts(name, create, server, task, monkeypatch):
+def test_opencode_outlasts_a_cut_stream_and_gives_up_on_a_rate_limit(create, server, task):
+    server.script = [CutStream(), HttpError(429, {"retry-after": "0"})]
+    result = create("opencode").invoke(task())
+    assert result.failure == Failure.TRANSIENT and "429" in result.summary
+
+
+@pytest.mark.parametrize("name", CLIS)
+def test_a_usage_limit_says_when_it_lifts_if_the_cli_tells(name, create, server, task, monkeypatch):
     if name == "claude-code":
         monkeypatch.delenv("ANTHROPIC_API_KEY")
         monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-fake")
-    resets_at = int(time.time()) // 60 * 60 + 7200
+    resets_at = int(time.time()) + 200_000
     server.script = [Shell("true"), UsageLimit(resets_at)]
     result = create(name).invoke(task())
-    assert (result.failure, result.resets_at) == (Failure.USAGE_LIMIT, resets_at), result.summary
+    assert result.failure == Failure.USAGE_LIMIT, result.summary
+    assert result.resets_at is None if name == "opencode" else 0 <= result.resets_at - resets_at <= 60
     assert result.tokens == Tokens(input=1000, output=100)
 
 
 @pytest.mark.parametrize("name", CLIS)
 def test_a_server_that_never_answers_is_transient(name, create, server, task):
     server.script = [Hang()]
-    result = create(name).invoke(task(timeout=1.5))
+    result = create(name).invoke(task(timeout=1))
     assert (result.failure, result.tokens) == (Failure.TRANSIENT, None)
 
 
@@ -215,7 +226,7 @@ def test_the_users_own_provider_is_used(name, create, server, task, monkeypatch)
         f'base_url = "{url}"\nenv_key = "LOCAL_KEY"\n',
     }
     write(Path.home(), files)
-    server.script = [Write("edited", "x"), Say("Done.")]
+    server.script = lambda _: [Write("edited", "x"), Say("Done.")]
     request = task(model="local/qwen3:8b")
     result = create(name, prices=PRICES).invoke(request)
     assert result.ok and (request.workdir / "edited").exists(), result.summary
@@ -224,7 +235,7 @@ def test_the_users_own_provider_is_used(name, create, server, task, monkeypatch)
 
 
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
-@pytest.mark.parametrize("name", ["claude-code", "codex", "pi"])
+@pytest.mark.parametrize("name", [*BIG_TWO, "pi"])
 def test_a_sandboxed_call_edits_but_cannot_reach_the_users_configuration(
     name, backend, create, server, task, tmp_path, monkeypatch
 ):
