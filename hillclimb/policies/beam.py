@@ -1,9 +1,6 @@
 """Beam search, written as a plugin would be."""
 
-from hillclimb.errors import UsageError
-from hillclimb.model.calls import Operator
-from hillclimb.model.candidate import Action, Candidate
-from hillclimb.model.view import SearchView
+from hillclimb import Action, Candidate, Operator, SearchView, UsageError
 
 
 class Beam:

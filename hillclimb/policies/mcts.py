@@ -10,6 +10,9 @@ from hillclimb.model.view import SearchView
 from hillclimb.policies import moves
 from hillclimb.policies.base import Parameterised, param
 
+BRANCHING = 3
+"""How many of a node's children, the highest, stay in the running."""
+
 
 @define(eq=False)
 class _Node:
@@ -32,7 +35,6 @@ class TreeSearch(Parameterised):
     name = "mcts"
     drafts: int = param(5, low=1)
     exploration: float = param(0.5)
-    branching: int = param(3, low=1, high=64)
     horizon: int = param(6, low=1, high=64)
 
     def __attrs_post_init__(self) -> None:
@@ -92,5 +94,5 @@ class TreeSearch(Parameterised):
                 return
             if node.best == candidate.id:
                 rivals = (one for one in dict.fromkeys((*parent.children, node)) if view[one.id].usable)
-                parent.children = sorted(rivals, key=lambda one: -one.value(view))[: self.branching]
+                parent.children = sorted(rivals, key=lambda one: -one.value(view))[:BRANCHING]
             node = parent

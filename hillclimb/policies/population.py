@@ -90,9 +90,10 @@ class Population(Parameterised):
         if not others:
             return Action(Operator.IMPROVE, parent.id)
         other = self._sample(view, others)
-        # Crossing with a parent or a child would bring in nothing new.
+        # Crossing with a parent or a child would bring in nothing new, and with a loss nothing good.
         related = other.id in parent.parents or parent.id in other.parents
-        crossing = not related and view.rng.random() < self.crossover
+        gainful = view.score(other) > view.score(view.baseline)
+        crossing = gainful and not related and view.rng.random() < self.crossover
         return Action(Operator.ENSEMBLE if crossing else Operator.IMPROVE, parent.id, (other.id,))
 
     def _champion(self, view: SearchView, island: _Island) -> Candidate | None:

@@ -84,7 +84,7 @@ def compete(
 
 def table(standings: Sequence[Standing]) -> str:
     """Plain text: one block for each policy, with a column for each budget."""
-    lines = ["Times fewer paid calls than greedy to reach its final score (simulated; 95% intervals)"]
+    lines = ["Times fewer calls than greedy for its final score (simulated; 95% intervals)"]
     for policy in dict.fromkeys(standing.policy for standing in standings):
         own = [standing for standing in standings if standing.policy == policy]
         rows = {policy: [f"budget {standing.budget}" for standing in own]}
