@@ -55,11 +55,9 @@ class NoisyRule(Rule):
             enough.bet(difference - match.needed)
             better.bet(difference)
             worse.bet(min(match.needed, 0.0) - difference)
-            if max(enough.value, worse.value) >= bar or (
-                enough.value < _GATE_FLOOR and worse.value < _HINT_OF_HARM
-            ):
-                break
-            if len(pairs) >= _RECENT_RUNS and not any(map(match.difference, pairs)) and match.needed >= 0:
+            lost = enough.value < _GATE_FLOOR and worse.value < _HINT_OF_HARM
+            all_ties = len(pairs) >= _RECENT_RUNS and not any(map(match.difference, pairs))
+            if max(enough.value, worse.value) >= bar or lost or (all_ties and match.needed >= 0):
                 break
         evidence = {"wealth": enough.value, "bar": bar, "level": match.level}
         if enough.value >= bar:
@@ -81,15 +79,13 @@ class NoisyRule(Rule):
         return median(scores), self._noise(match) / math.sqrt(len(scores))
 
     def _bad_tail(self, match: Match, won: list[Pair], bad_runs: int = 0) -> Decision | None:
-        """A duel judges the typical run. If the mean is in doubt, measure on, and object if it is worse."""
+        """A duel judges the typical run. If the mean is in doubt, measure on, and object if it is worse.
+
+        To object also takes `bad_runs` runs of the challenger that are worse than any of the holder's.
+        """
         pairs = list(won)
         gains = [match.difference(pair) - match.needed for pair in pairs]
-        usual = median(match.value(theirs) for _, theirs in pairs)
-        earlier = self.state.trials[match.challenger, match.split][-len(pairs) - _RECENT_RUNS : -len(pairs)]
-        worst = min(
-            (match.sign * (match.value(run) - usual) - match.needed for run in earlier), default=math.inf
-        )
-        gains += [worst] if worst < min(gains) else []
+        gains += self._bad_memory(match, pairs, min(gains))
         while stats.t_score(gains) < 1 and self._may_go_on(pairs):
             pairs.append(self.pair(match))
             gains.append(match.difference(pairs[-1]) - match.needed)
@@ -100,9 +96,15 @@ class NoisyRule(Rule):
             return None
         detail = f"Its typical run is better, but over {len(pairs)} pairs its mean is {change(mean)}."
         ours, theirs = zip(*pairs, strict=True)
-        return match.decide(
-            Reason.BAD_TAIL, detail, None, (match.mean(ours), match.mean(theirs)), pairs=len(pairs)
-        )
+        scores = match.mean(ours), match.mean(theirs)
+        return match.decide(Reason.BAD_TAIL, detail, None, scores, pairs=len(pairs))
+
+    def _bad_memory(self, match: Match, pairs: list[Pair], lowest: float) -> list[float]:
+        """The gain of the challenger's worst run before these pairs, if it is lower than any of theirs."""
+        usual = median(match.value(theirs) for _, theirs in pairs)
+        earlier = self.state.trials[match.challenger, match.split][-len(pairs) - _RECENT_RUNS : -len(pairs)]
+        gains = sorted(match.sign * (match.value(run) - usual) - match.needed for run in earlier)
+        return [gain for gain in gains[:1] if gain < lowest]
 
     def _may_go_on(self, pairs: list[Pair]) -> bool:
         return len(pairs) < self.plan.pair_cap and self.affords_a_pair()

@@ -24,7 +24,7 @@ _FEW_UNITS = 30
 _SEEDS = 5
 _FEWEST_REPEATS = _CLOSING_PASSES = 4
 _CHEAP_REBUILD = 4.0  # seconds for a pair on fresh copies
-_FEWEST_CANDIDATES = 2
+_FEWEST_CANDIDATES, _FEWEST_BASELINE_RUNS = 2, 4
 
 
 @define
@@ -49,9 +49,10 @@ class _Sample:
 
 def calibrate(terms: Terms, meter: Meter) -> Calibration:
     _check_cases(terms)
-    state, spent = terms.state, terms.state.measure_runs
+    fewest_here = terms.state.measure_runs + _FEWEST_BASELINE_RUNS + bool(terms.units)
     if meter.runs_left() < 2:
-        _refuse(terms, _minimum(terms, deterministic=bool(terms.problem.deterministic)) + 4)
+        guess = Calibration(0.0, deterministic=bool(terms.problem.deterministic))
+        raise _refusal(terms, guess, fewest_here + _minimum(terms, guess))
     sample = _run_baseline(terms, meter)
     trials = sample.trials
     for name in terms.problem.hold:
@@ -59,9 +60,8 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
             raise UsageError(f"`hold` names the metric {name!r}, but the measure does not report it.")
     held_out = meter.run(BASELINE, Split.TEST) if terms.units else None
     plan = _with_rebuilds(terms, _describe(terms, sample), sample.fresh_seconds)
-    needed = _minimum(terms, plan.deterministic)
-    if meter.runs_left() < needed:
-        _refuse(terms, needed + min(state.measure_runs - spent, 4 + bool(terms.units)), plan)
+    if meter.runs_left() < (needed := _minimum(terms, plan)):
+        raise _refusal(terms, plan, min(terms.state.measure_runs, fewest_here) + needed)
     plan = _size(terms, plan, _affordable(meter, plan.seconds))
     plan = evolve(plan, detectable=_detectable(terms, plan))
     return evolve(plan, notices=tuple(_notices(terms, plan, trials, held_out)))
@@ -137,13 +137,9 @@ def _among(scores: list[float]) -> float:
 
 
 def _check_cases(terms: Terms) -> None:
-    if not terms.units:
-        return
-    fewest = (
-        stats.fewest_units(stats.level(1, terms.keep.alpha, _scarce_reads(terms))) if terms.by_case else 1
-    )
+    fewest = stats.fewest_units(_scarce_level(terms)) if terms.by_case else 1
     train, test = terms.unit_count(Split.TRAIN), terms.unit_count(Split.TEST)
-    if test < fewest or not train:
+    if terms.units and (test < fewest or not train):
         raise UsageError(
             f"Too few cases to prove a gain: there are {train} in train and {test} in test, counting a group "
             f"as one. The minimum is 1 in train and {fewest} in test. Add cases (40 or more work well), or "
@@ -155,40 +151,41 @@ def _scarce_reads(terms: Terms) -> int:
     return min(2, terms.state.budget.test_reads or 2)
 
 
-def _minimum(terms: Terms, deterministic: bool) -> int:
+def _scarce_level(terms: Terms) -> float:
+    return stats.level(1, terms.keep.alpha, _scarce_reads(terms))
+
+
+def _minimum(terms: Terms, plan: Calibration) -> int:
     """The fewest runs, after preflight, in which a gain can be found and proved."""
-    if deterministic:
+    if plan.deterministic:
         return _FEWEST_CANDIDATES + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
-    if terms.by_case:
-        return _FEWEST_CANDIDATES + 4
-    return _FEWEST_CANDIDATES + 2 * _fewest_pairs(terms)
+    pairs = 2 if terms.by_case and not plan.shared_noise else stats.fewest_pairs(_scarce_level(terms))
+    return _FEWEST_CANDIDATES + 2 * pairs
 
 
-def _fewest_pairs(terms: Terms) -> int:
-    return stats.fewest_pairs(stats.level(1, terms.keep.alpha, _scarce_reads(terms)))
-
-
-def _refuse(terms: Terms, runs: int, plan: Calibration | None = None) -> None:
+def _refusal(terms: Terms, plan: Calibration, runs: int) -> UsageError:
     budget, limits = terms.state.budget, []
     if budget.measure_runs:
         limits.append(f"budget.measure_runs to at least {runs}")
-    if budget.time and plan:
-        limits.append(f"budget.time to at least {math.ceil(runs * plan.seconds)}s plus the agents' time")
-    if budget.cost and plan and plan.cost_usd:
-        limits.append(f"budget.cost to at least ${runs * plan.cost_usd:.2f} plus the agents' cost")
-    raise UsageError(
+    if budget.time and plan.seconds:
+        seconds = math.ceil(terms.state.elapsed + 1.5 * runs * plan.seconds)  # with room for warm-ups
+        limits.append(f"budget.time to at least {seconds}s plus the agents' time")
+    if budget.cost and plan.cost_usd:
+        limits.append(f"budget.cost to at least ${(runs + 1) * plan.cost_usd:.2f} plus the agents' cost")
+    return UsageError(
         f"The budget is too small to prove a gain, which takes a minimum of {runs} runs of this measure. "
         f"Set {' and '.join(limits) or 'a budget with room for them'}."
     )
 
 
 def _size(terms: Terms, plan: Calibration, runs: float) -> Calibration:
-    """Give the gate and the closing at most half of the runs, unless proof needs more."""
+    """Keep up to about 60% of the runs for the last gate and the closing, or what a proof needs."""
     budget, spare = terms.state.budget, min(runs, 1e6)
     tight = runs < _AMPLE and not plan.deterministic
     few_units = terms.by_case and terms.unit_count(Split.TEST) < _FEW_UNITS
     reads = _scarce_reads(terms) if tight or few_units or (budget.test_reads or 3) <= 2 else None
-    pair_cap = _clamp(spare / 6, stats.fewest_pairs(stats.level(1, terms.keep.alpha, reads)), plan.pair_cap)
+    fewest = stats.fewest_pairs(stats.level(1, terms.keep.alpha, reads))
+    pair_cap = _clamp(max(spare / 6, min(spare / 4, 10)), fewest, plan.pair_cap)
     closing_pairs = _clamp(spare / 8, 0, plan.closing_pairs)
     if terms.by_case and not plan.shared_noise:
         pair_cap = _clamp(spare / 8, 1, plan.pair_cap)
@@ -243,7 +240,7 @@ def _notices(terms: Terms, plan: Calibration, trials: list[Trial], held_out: Tri
             "a gain holds for that seed only."
         )
     if plan.copy_noise:
-        yield "The score seems to differ between copies of the same files, so every pair is taken on fresh copies."
+        yield "The score seems to differ between copies of the same files, so each pair gets fresh copies."
     if terms.units and (unsteady := sorted(flaky(trials))):
         yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {listed(unsteady)}."
     if plan.reads and (terms.units or not plan.deterministic):

@@ -135,7 +135,7 @@ def _rank_cut(pairs: int) -> int:
 def mean_gain(totals: Values, sizes: Sequence[int], swing: float) -> Gain:
     """The mean difference of a case with its 95% interval, from each unit's total and number of cases.
 
-    One imagined case that moves by `swing` is added to the variance, as Agresti and Min do for paired
+    One imagined unit whose cases move by `swing` is added to the variance, as Agresti and Min do for paired
     proportions. Without it, a set in which few cases moved would claim too much.
     """
     from scipy.special import stdtrit
@@ -143,7 +143,7 @@ def mean_gain(totals: Values, sizes: Sequence[int], swing: float) -> Gain:
     cases, freedom = sum(sizes), max(1, len(totals) - 1)
     mean = sum(totals) / cases
     squares = sum((total - mean * size) ** 2 for total, size in zip(totals, sizes, strict=True))
-    error = math.sqrt(squares * len(totals) / freedom + swing**2) / cases
+    error = math.sqrt(squares * len(totals) / freedom + (swing * fmean(sizes)) ** 2) / cases
     reach = float(stdtrit(freedom, 1 - _TAIL)) * error
     return Gain(mean, mean - reach, mean + reach)
 
