@@ -4,6 +4,8 @@
 import os
 import stat
 import tempfile
+from collections.abc import Callable
+from operator import attrgetter
 
 from hillclimb.workspace.changeset import EXECUTABLE, REGULAR, SYMLINK, File
 
@@ -11,9 +13,10 @@ Stamp = tuple[int, int, int, int, int]
 _LONG_PATH = 700
 
 
-def stamp(status: os.stat_result) -> Stamp:
-    """What moves when a file is touched. No process can put the ctime back."""
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
+stamp: Callable[[os.stat_result], Stamp] = attrgetter(
+    "st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode"
+)
+"""What moves when a file is touched. No process can put the ctime back."""
 
 
 def status_of(path: str) -> os.stat_result | None:

@@ -15,11 +15,12 @@ _BRACES = re.compile(
     rb"|/[^\n`]*/|%b|%b" % (_STRINGS, _CODE),
     re.DOTALL,
 )
+_SPARE_SPACES = re.compile(rb"""(^[ \t]+|"[^"\n]*"|'[^'\n]*')|(?<= ) +""", re.MULTILINE)
 _BRACE_SUFFIXES = re.compile(r"\.(c|cc|cpp|cs|cu|h|hpp|go|java|[cm]?js|json|rs|ts)\Z")
 
 
 def without_spacing(path: str, content: bytes) -> bytes:
-    """Source code as its tokens. Anything else, such as a prompt or data, stays as it is."""
+    """Source code as its tokens; other text as its lines, with their indentation and quoted parts kept."""
     if len(content) > _MAX_BYTES or b"\0" in content:
         return content
     if path.endswith((".py", ".pyi")):
@@ -30,7 +31,8 @@ def without_spacing(path: str, content: bytes) -> bytes:
         return b"\0".join(map(depths.get, tokens, tokens))
     if _BRACE_SUFFIXES.search(path):
         return b"\0".join(_BRACES.findall(b"\n" + content))
-    return content
+    lines = (line.rstrip() for line in content.splitlines())
+    return _SPARE_SPACES.sub(rb"\1", b"\n".join(filter(None, lines)))
 
 
 def is_minified(old: bytes, new: bytes) -> bool:

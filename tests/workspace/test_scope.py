@@ -94,7 +94,9 @@ def test_a_symlink_may_lead_only_to_public_files(baseline, target):
         ("a.c", "a - -b;", "a --b;", False),
         ("a.js", "/a b/.test(x)", "/a  b/.test(x)", False),
         ("a.js", "f( a , b );\n" * 20, "f(a,b);\n" * 20, False),
-        ("prompt.md", "a\nb\n", "a\n\nb\n", False),
+        ("prompt.md", "a b\nc\n", "a   b  \r\n\nc", True),
+        ("a.yaml", "a:\n  b: 1\n", "a:\nb: 1\n", False),
+        ("a.sh", "echo 'a b'\n", "echo 'a  b'\n", False),
     ],
 )
 def test_the_gist_ignores_only_whitespace_without_meaning(tmp_path, path, old, new, same):
