@@ -70,6 +70,8 @@ def evidence(decision: Decision, timed: bool) -> str:
     if figures.keys() >= {"p", "level"}:
         chance, level = figures.pop("p"), figures.pop("level")
         sentences.append(f"Chance does as well with p = {chance}; a pass needs {level} or less.")
+    if "level" in figures:
+        sentences.append(f"This read's error allowance was {figures.pop('level')}.")
     sentences += [f"{name.replace('_', ' ').capitalize()}: {figure}." for name, figure in figures.items()]
     return " ".join(sentences)
 

@@ -63,7 +63,11 @@ def preflight_text(state: State) -> str:
     pace = f"One run takes {Scale(timed=True, digits=2)(found.seconds)}{price}."
     attempts = state.budget_left().attempts
     # Under noise a candidate meets the leader in about two pairs, and the gate reads about twice.
-    runs = attempts + 12 if found.deterministic else 4 * attempts + found.pair_cap + 2 * found.closing_pairs
+    runs = (
+        attempts + 2 + found.repeats
+        if found.deterministic
+        else 4 * attempts + found.pair_cap + 2 * found.closing_pairs
+    )
     runs = min(runs, state.budget.measure_runs or runs)
     bill = f" and {money(runs * found.cost_usd)}" if found.cost_usd else ""
     outlook = (
@@ -94,7 +98,7 @@ def event_line(state: State, event: events.Event) -> str | None:
 def _announcement(state: State, event: events.Event) -> str | None:
     match event:
         case events.Opened():
-            return f"Search {event.search}: {fit(event.goal, 200)}\nMeasuring the baseline ..."
+            return f"Search {event.search}: {fit(event.goal, 200)}"
         case events.Resumed():
             return f"Resuming {state.terms.search} after {count(state.attempts, 'attempt')}."
         case events.SpotChecked():

@@ -56,25 +56,40 @@ class Verdict:
 
 def verdict_of(summary: Summary) -> Verdict:
     improved = summary["verdict"] == "improved"
-    before, after = summary["baseline"]["score"], summary["best"]["score"]
-    scale, metric = Scale.apart(summary["timed"], before, after), summary["metric"]
     so_far = "" if summary["state"] in ("finished", "failed") else " so far"
-    if improved:
-        scores = f"{metric} {scale(before)} → {scale(after)}"
-    else:
-        scores = "the baseline has no score" if before is None else f"{metric} stays at {scale(before)}"
+    scores, certainty = _scores(summary), _certainty(summary) if improved else _unproven(summary)
+    share = share_gained(summary)
+    if council := summary.get("council"):
+        first, best = council["first"], council["best"]
+        vote = "Every judge would ship it." if council["ship"] else "Not every judge would ship it."
+        if improved and None not in (first, best) and (best > first or not share):
+            measured = f"On the measure, {scores}. {certainty}" if share else "The measure held."
+            scores, share, certainty = f"lowest council score {first:g} → {best:g}", "", f"{vote} {measured}"
+        else:
+            certainty = f"{certainty} {vote}".strip()
     ending = _UNENDED.get(summary["state"]) or _STOPS.get(summary["stop_reason"], "")
     return Verdict(
         improved=improved,
         title=("Improved" if improved else "No gain") + so_far,
         scores=scores,
-        share=share_gained(summary),
-        certainty=_certainty(summary) if improved else _unproven(summary),
+        share=share,
+        certainty=certainty,
         spent=_spent(summary),
         ending=f"{ending} {summary['message']}".strip(),
         caveats=tuple(_caveats(summary)),
         commands=tuple(_commands(summary)),
     )
+
+
+def _scores(summary: Summary) -> str:
+    before, after, metric = summary["baseline"]["score"], summary["best"]["score"], summary["metric"]
+    if before is None:
+        return "the baseline has no score"
+    if summary["verdict"] != "improved" or after is None:
+        return f"{metric} stays at {Scale.apart(summary['timed'])(before)}"
+    # Telling a tenth of the way apart too keeps rounding from misstating the gap.
+    scale = Scale.apart(summary["timed"], before, after, after + (before - after) / 10)
+    return f"{metric} {scale(before)} → {scale(after)}"
 
 
 def share_gained(summary: Summary) -> str:
@@ -89,7 +104,7 @@ def _certainty(summary: Summary) -> str:
         return f"{best} passed the gate. These are train scores: the whole gain is measured at the closing."
     gain = Gain(**summary["gain"])
     claim = f"{best} gains {Scale(summary['timed']).interval(gain).removeprefix('+')}"
-    if gain.low == gain.high and summary.get("deterministic", True):
+    if gain.low == gain.high and summary["deterministic"] and not summary["holdout_reads"]:
         claim += " exactly: the measure is deterministic."
     else:
         claim += f", measured on {summary['method']}." if summary["method"] else "."
@@ -128,7 +143,7 @@ def _caveats(summary: Summary) -> Iterator[str]:
 
 def _commands(summary: Summary) -> Iterator[tuple[str, str]]:
     search, state = summary["search"], summary["state"]
-    if summary.get("parked_on") in ("approval", "review"):
+    if state == "parked" and summary["parked_on"] in ("approval", "review"):
         yield f"hillclimb approve {search}", "say yes"
     if state in ("running", "parked"):
         yield f"hillclimb watch {search}", "follow it"
