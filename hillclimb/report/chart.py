@@ -35,7 +35,7 @@ class Axis:
         """A few round values."""
         low, high = sorted((self.start, self.end))
         power = 10.0 ** math.floor(math.log10((high - low) / 5))
-        step = max(smallest_step, next(k * power for k in (1, 2, 5, 10) if (high - low) / (k * power) <= 5.5))
+        step = max(smallest_step, next(k * power for k in (1, 2, 5, 10) if (high - low) / (k * power) <= 7))
         return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
@@ -176,7 +176,8 @@ def tree_cells(state: State) -> dict[str, tuple[int, int]]:
     branches = [(BASELINE, 0)]
     while branches:
         start, lowest = branches.pop()
-        line, forks = [start], []
+        line = [start]
+        forks: list[str] = []
         while offspring := sorted(children[line[-1]], key=lambda child: -height[child]):
             line.append(offspring[0])
             forks += reversed(offspring[1:])

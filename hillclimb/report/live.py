@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hillclimb.model.candidate import BASELINE, Candidate, Status
-from hillclimb.model.evidence import Gain
+from hillclimb.model.evidence import Gain, Stage
 from hillclimb.model.state import State
 from hillclimb.report import explain
 from hillclimb.report.columns import fit
@@ -86,7 +86,7 @@ def _budget(state: State, summary: Summary, elapsed: float, width: int) -> Itera
             yield _line(f"{name:13}", *bar, f"  {write(spent)} of {write(limit)}")
     cost = money(summary["cost_usd"], summary["known_cost_usd"])
     yield _line(
-        f"{'spent':13}cost {cost} · {count(state.measure_runs, 'run')} · {duration(elapsed)}",
+        f"{'spent':13}{cost} · {count(state.measure_runs, 'run')} · {duration(elapsed)}",
         (_time_left(state, elapsed) if summary["state"] == "running" else "", "bold"),
     )
 
@@ -129,7 +129,7 @@ def _decisions(state: State, scale: Scale, room: int) -> list[Text]:
     return [
         _line(
             f"{held.candidate}  ",
-            (f"{held.stage.value:8}", "dim"),
+            (f"{held.stage.replace(Stage.LEAD, 'train'):8}", "dim"),
             (f"{held.reason.value:12}  ", "green" if held.passed else ""),
             (explain.briefly(held, scale.timed), "" if held.passed else "dim"),
         )
@@ -141,7 +141,8 @@ def _tree(state: State, scale: Scale, room: int) -> list[Text]:
     """The leader's path first; the rows that are left go to the latest branches off it."""
     if room < 3 or len(state.candidates) == 1:
         return []
-    path, step = [], state.leader
+    path: list[str] = []
+    step = state.leader
     while step.id != BASELINE and len(path) < room - 2:
         path.append(step.id)
         step = state.candidates[step.parent or BASELINE]

@@ -18,8 +18,8 @@ from hillclimb.model.trial import Trial
 
 SEARCH = "0102-parser-k3f9"
 HOSTILE = (
-    "<script>document.title='owned'</script><img src=x onerror=alert(1)> \x1b[2J\x1b]0;owned\x07[bold red]x[/] "
-    "| @octocat #12 **b** `c` [l](http://example.invalid) 漢字漢字"
+    "<script>document.title='owned'</script><img src=x onerror=alert(1)> \x1b[2J\x1b]0;owned\x07"
+    "[bold red]x[/] | @octocat #12 **b** `c` [l](http://example.invalid) 漢字漢字"
 )
 IDEAS = (
     "Compile the token regex once, at import",
@@ -121,7 +121,7 @@ class Story:
         """A candidate that is measured against the leader. With no score, it crashes."""
         key, leader = self.write(*parents, **written), self.state.leader
         if score is None:
-            reason = f"The guard failed with exit 1.\nE   assert tokens('1e3') == [1000.0]\n{written.get('words', '')}"
+            reason = "The guard failed with exit 1.\n" + written.get("words", "E   assert tokens('1e3')")
             self.tell(events.Settled(key, Status.BUGGY, reason=reason))
             return key
         self.tell(events.Measured((Trial(key, score=score, cases=cases or {}),)))
@@ -278,7 +278,9 @@ def large(size=1000, chain=False):
             story.attempt(story.state.leader.score * 0.9995)
         else:
             parent = story.state.leader if draw.random() < 0.5 else draw.choice(story.state.board.ranked[:40])
-            story.attempt(None if draw.random() < 0.1 else parent.score * draw.gauss(1.03, 0.02), parent.id)
+            story.attempt(
+                None if draw.random() < 0.1 else abs(parent.score) * draw.gauss(1.03, 0.02), parent.id
+            )
     return story.gate().close()
 
 
