@@ -1,10 +1,18 @@
-"""The council's keep rule, as pure functions of ballots."""
+"""The council's keep rule, as functions of ballots and of the runs that a meter takes."""
 
+import math
 from collections.abc import Sequence
 
-from hillclimb.model.evidence import Ballot, Reason
+from hillclimb.evaluation.keep import Meter, stats, vetoes
+from hillclimb.evaluation.keep.cases import CaseRule
+from hillclimb.evaluation.keep.match import Match
+from hillclimb.evaluation.keep.terms import Terms
+from hillclimb.model.evidence import Ballot, Reason, Stage
+from hillclimb.model.trial import Split
 
 Ballots = Sequence[Ballot]
+
+_NOISES_TO_FALL = 2
 
 
 def lowest(ballots: Ballots) -> float:
@@ -47,6 +55,23 @@ def compared(now: Ballots, before: Ballots) -> tuple[Reason, str]:
                 f"Nothing slipped, and the {name} rose from {figure(before):g} to {figure(now):g}",
             )
     return Reason.NO_RISE, "Nothing rose"
+
+
+def regression(terms: Terms, meter: Meter, candidate: str, split: Split) -> str:
+    """How a candidate's tests fail to hold on one split, if they do."""
+    state = terms.state
+    runs = CaseRule(state, meter, terms.units)
+    stage = Stage.LEAD if split is Split.TRAIN else Stage.GATE
+    # The first work that the council heard counts too, so that falls within the noise cannot add up.
+    for holder in (state.best.id, state.rounds[0].candidate):
+        match = Match(stage, candidate, holder, state.sign, split=split)
+        ours, theirs = runs.stored(candidate, split), runs.stored(holder, split)
+        new, old = match.mean(ours), match.mean(theirs)
+        slack = _NOISES_TO_FALL * runs.plan.noise * math.sqrt(1 / len(ours) + 1 / len(theirs))
+        if state.sign * (old - new) > slack and not stats.same(new, old):
+            return f"Its {split} {state.terms.metric} went from {old:.6g} to {new:.6g}."
+    objection = vetoes.objection(terms, runs, match)
+    return objection.detail if objection else ""
 
 
 def _votes(ballots: Ballots) -> float:

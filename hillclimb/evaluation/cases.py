@@ -1,6 +1,7 @@
 """Gets a candidate's outputs for cases, and grades them by their checks."""
 
 import json
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from hillclimb.evaluation.values import Buggy, Claim, Fault
 from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Check, Problem
 from hillclimb.workspace import Changeset
+from hillclimb.workspace.changeset import UNCHANGED
 
 OUTPUTS = "outputs.jsonl"
 OUTPUTS_LIMIT = 256 << 20
@@ -22,11 +24,12 @@ OUTPUT_LIMIT = 1 << 20
 """For one case in the per-case form."""
 CLAIM_TEXT = 100_000
 
+Row = dict[str, Any]
 A = TypeVar("A")
 B = TypeVar("B")
 
 
-def whole_row(case: Case) -> dict[str, Any]:
+def whole_row(case: Case) -> Row:
     known = {"id": case.id, "input": case.input, "expected": case.expected, "must_pass": case.must_pass}
     return {**case.extra, **known, "group": case.group, "origin": case.origin}
 
@@ -48,17 +51,22 @@ def _some(ids: set[str]) -> str:
     return "Such as: " + ", ".join(sorted(ids)[:5])
 
 
-def output_rows(folder: Path) -> list[dict[str, Any]]:
+def _object(text: str) -> Row | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def output_rows(folder: Path) -> list[Row]:
     text = read_file(folder / OUTPUTS, OUTPUTS, OUTPUTS_LIMIT)
     if text is None:
         raise Buggy(f"`run` did not write $HILLCLIMB_OUTPUT/{OUTPUTS}")
     rows = []
     for line in filter(str.strip, text.split("\n")):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if not (isinstance(row, dict) and "id" in row and ("output" in row or row.get("error"))):
+        row = _object(line)
+        if not (row and "id" in row and ("output" in row or row.get("error"))):
             raise Buggy(f"a line of {OUTPUTS} is not a JSON object with `id` and `output`", line[:200])
         rows.append(row)
     return rows
@@ -95,12 +103,11 @@ class Examiner:
         self._builds = builds
         self._graders = graders
 
-    def ask_each(self, copy: Copy, job: Job, cases: Sequence[Case]) -> dict[str, str]:
-        """Start `run` once for each case."""
-        outputs = _in_parallel(lambda case: self._ask(copy, job, case), cases, self._problem.case_parallel)
-        return {case.id: output for case, output in zip(cases, outputs, strict=True)}
+    def ask_each(self, copy: Copy, job: Job, cases: Sequence[Case]) -> list[Row]:
+        """Start `run` once for each case, and give the rows that one run for all would write."""
+        return _in_parallel(lambda case: self._ask(copy, job, case), cases, self._problem.case_parallel)
 
-    def _ask(self, copy: Copy, job: Job, case: Case) -> str:
+    def _ask(self, copy: Copy, job: Job, case: Case) -> Row:
         for seconds in (*BACKOFF[:-1], None) if job.patient else (None,):
             try:
                 return self._answer(copy.place, job, case)
@@ -118,16 +125,29 @@ class Examiner:
         if copy.is_baseline:
             raise self._steps.outage(failure, job)
         try:
-            with self._builds.lease(Changeset(), job.split) as baseline:
+            with self._builds.lease(UNCHANGED, job.split) as baseline:
                 self._answer(baseline.prepare(job), job, case)
         except Buggy as also:
             raise self._steps.outage(also, job) from None
 
-    def _answer(self, place: Place, job: Job, case: Case) -> str:
-        def once() -> str:
+    def _answer(self, place: Place, job: Job, case: Case) -> Row:
+        def once() -> Row:
             line, stdin = self._problem.run or "", as_text(case.input)
-            done = self._steps.run("run", line, place, job, stdin=stdin, output_limit=OUTPUT_LIMIT)
-            return require_success("run", done).stdout.removesuffix("\n")
+            with place.spot(f"usage-{os.urandom(8).hex()}") as file:
+                given = {"HILLCLIMB_USAGE": file}
+                done = self._steps.run("run", line, place, job, given, stdin=stdin, output_limit=OUTPUT_LIMIT)
+                usage = _object(read_file(file, "$HILLCLIMB_USAGE") or "{}")
+            job.costs.append(cost_of(usage))
+            output = require_success("run", done).stdout.removesuffix("\n")
+            if usage is None:
+                raise Buggy("$HILLCLIMB_USAGE is not a JSON object")
+            cost = {"cost_usd": cost_of(usage)} if "cost_usd" in usage else {}
+            return {
+                "id": case.id,
+                "output": output,
+                "model": usage.get("model"),
+                "metrics": metrics_of(usage) | cost,
+            }
 
         return self._steps.persist(job, once)
 

@@ -14,6 +14,7 @@ from hillclimb.evaluation.builds import FOLDER, Builds, Copy, stamps_below
 from hillclimb.evaluation.cases import (
     OUTPUTS,
     Examiner,
+    Row,
     output_rows,
     read_outputs,
     require_ids,
@@ -175,16 +176,16 @@ def _holds_plain_files(folder: Path) -> bool:
 
 
 @contextmanager
-def written(place: Place, outputs: Mapping[str, str]) -> Iterator[Path]:
+def written(place: Place, rows: list[Row]) -> Iterator[Path]:
     """An output folder as `run` would have left it."""
     with place.spot("output") as folder:
         folder.mkdir()
-        write_rows(folder / OUTPUTS, ({"id": case, "output": output} for case, output in outputs.items()))
+        write_rows(folder / OUTPUTS, rows)
         yield folder
 
 
 @contextmanager
-def _handed(place: Place, name: str, rows: list[dict[str, Any]] | None) -> Iterator[Variables]:
+def _handed(place: Place, name: str, rows: list[Row] | None) -> Iterator[Variables]:
     """Rows in a file that exists only while its command runs."""
     if rows is None:
         yield {}

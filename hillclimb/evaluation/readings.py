@@ -17,7 +17,8 @@ class Readings:
     def __init__(self, problem: Problem, steps: Steps) -> None:
         self._problem = problem
         self._steps = steps
-        self._needed = [*filter(None, [problem.optimize]), *problem.hold]
+        self._optimized = None if problem.optimize == "score" else problem.optimize
+        self._needed = [name for name in (self._optimized, *problem.hold) if name and name != "score"]
 
     def of(self, candidate: str, report: Report, job: Job) -> Reading:
         return self._reading(candidate, report, job, *self.scored(report))
@@ -34,16 +35,16 @@ class Readings:
     def scored(self, report: Report) -> tuple[float, dict[str, float]]:
         """The number that is being optimised, and the metrics."""
         score, metrics = _own_score(report), dict(report.metrics)
-        if self._problem.optimize:
+        if self._optimized:
             metrics["score"] = score
         else:
             metrics.pop("score", None)
-        at_hand = {"score": score, "seconds": report.seconds, "cost_usd": report.cost_usd}
+        at_hand = {"seconds": report.seconds, "cost_usd": report.cost_usd}
         for name in self._needed:
             if (value := metrics.get(name, at_hand.get(name))) is None:
                 raise Buggy(f"the result has no metric {name!r}, which `optimize` or `hold` names")
             metrics[name] = value
-        return metrics.get(self._problem.optimize or "score", score), metrics
+        return metrics.get(self._optimized or "score", score), metrics
 
     def _reading(
         self, name: str, report: Report, job: Job, score: float, metrics: dict[str, float]
@@ -72,7 +73,7 @@ class Readings:
         """The worst of the cases that fall short of 1, or of 0 where lower is better."""
         problem, safe = self._problem, self._steps.safe
         held = problem.hold.get("score")
-        direction = (held.direction if held else "max") if problem.optimize else problem.direction
+        direction = (held.direction if held else "max") if self._optimized else problem.direction
         sign = 1 if direction == "max" else -1
         full = max(sign, 0, *(sign * value for value in report.cases.values()))
         short = [case for case, value in report.cases.items() if sign * value < full]

@@ -169,9 +169,11 @@ class Rig:
                     return True
         return False
 
-    def outputs(self, subject: Subject, cases: Sequence[Case], seed: int = 0) -> dict[str, str]:
+    def outputs(
+        self, subject: Subject, cases: Sequence[Case], standard: Standard | None = None
+    ) -> dict[str, str]:
         """What `run` answers to some cases, by id. Raises Buggy."""
-        with self._errand(subject.changeset, Standard(), seed) as (copy, job):
+        with self._errand(subject.changeset, standard or Standard()) as (copy, job):
 
             def once() -> dict[str, str]:
                 copy.prepare(job)
@@ -183,12 +185,13 @@ class Rig:
             outputs = self._steps.persist(job, once)
         return {case: self._steps.safe(text, len(text)) for case, text in outputs.items()}
 
-    def grade(self, cases: Sequence[Case], outputs: Mapping[str, str], seed: int = 0) -> Reading:
+    def grade(self, cases: Sequence[Case], outputs: Mapping[str, str]) -> Reading:
         """What the checks or the measure make of given outputs, by case id. Raises Buggy."""
-        with self._errand(UNCHANGED, Standard(), seed) as (copy, job):
+        rows = [{"id": case, "output": output} for case, output in outputs.items()]
+        with self._errand(UNCHANGED, Standard()) as (copy, job):
 
             def once() -> Report:
-                with written(copy.place, outputs) as folder:
+                with written(copy.place, rows) as folder:
                     report = self._measures.grade(folder, job, cases)
                 report.require_no_errors()
                 return report
@@ -201,7 +204,7 @@ class Rig:
         standard = evolve(
             standard, timeouts={"render": TIMEOUT_MULTIPLE * TIMEOUT_FLOOR, **standard.timeouts}
         )
-        with self._errand(subject.changeset, standard, 0) as (copy, job):
+        with self._errand(subject.changeset, standard) as (copy, job):
 
             def once() -> dict[str, bytes]:
                 with self._measures.filled("render", command, copy.prepare(job), job, {}) as folder:
@@ -232,9 +235,9 @@ class Rig:
             self._unreported.extend(filter(None, job.costs))
 
     @contextmanager
-    def _errand(self, changeset: Changeset, standard: Standard, seed: int) -> Iterator[tuple[Copy, Job]]:
+    def _errand(self, changeset: Changeset, standard: Standard) -> Iterator[tuple[Copy, Job]]:
         """A copy that no measurement has used or will use."""
-        with self._job(standard, seed=seed) as job, self._builds.lease(changeset, None) as copy:
+        with self._job(standard) as job, self._builds.lease(changeset, None) as copy:
             copy.reusable = False
             try:
                 yield copy, job

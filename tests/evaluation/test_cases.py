@@ -127,6 +127,15 @@ def test_the_per_case_form_maps_stdin_to_stdout(each):
     assert made.rig.outputs(subject(), [made.cases["h"]]) == {"h": "classified"}
 
 
+def test_a_single_case_may_report_what_it_used(each):
+    usage = """echo '{"cost_usd": 0.25, "model": "m", "metrics": {"tokens": 5}}' > $HILLCLIMB_USAGE; """
+    made = each(usage + "cat", optimize="tokens", direction="min")
+    trial = made.trial()
+    assert (trial.score, trial.cost_usd, trial.models) == (10, 0.5, {"model": "m"})
+    assert trial.metrics == {"tokens": 10, "cost_usd": 0.5, "score": 0}
+    assert made.trial({"src/a.sh": usage + "grep -v two"}).cost_usd == 0.25 * (1 + 3 + 1)
+
+
 def test_cases_run_at_once(each, tmp_path):
     meet = f"touch {tmp_path}/in-$(cat); until ls {tmp_path}/in-one {tmp_path}/in-two; do sleep 0.01; done"
     assert each(checks=[Check("contains", "in-two")]).trial({"src/a.sh": meet}).score == 1
