@@ -12,7 +12,7 @@ SQUARENESS = 0.3
 FIRST_SHARE = 0.35
 """How much of the way to its nearest neighbour each circle takes before any takes more."""
 MIDDLE = 0.5
-MARGIN = 1e-12
+MARGIN = math.sqrt(sys.float_info.epsilon)
 
 
 def ring(count, reach):
@@ -26,7 +26,7 @@ def ring(count, reach):
 def pack(count):
     centres = [(MIDDLE, MIDDLE), *ring(INNER_COUNT, INNER_REACH)]
     centres += ring(count - len(centres), OUTER_REACH)
-    to_wall = {(x, y): min(x, y, 1 - x, 1 - y) for x, y in centres}
+    to_wall = {(x, y): MIDDLE - max(abs(x - MIDDLE), abs(y - MIDDLE)) for x, y in centres}
     gaps = {a: {b: math.dist(a, b) for b in centres if b != a} for a in centres}
     radii = {a: min(to_wall[a], FIRST_SHARE * min(gaps[a].values())) for a in centres}
     for a in centres:

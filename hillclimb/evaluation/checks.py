@@ -44,6 +44,16 @@ def value_of(check: Check, case: Case) -> Any:
     return value
 
 
+def require_usable(case: Case, common: Sequence[Check]) -> None:
+    """Raises now what grading would raise only when it came to this case."""
+    for check in checks_of(case, common):
+        value = value_of(check, case)
+        if check.type == "regex":
+            _regex(check, case)
+        elif check.type == "number":
+            _wanted_number(value, case)
+
+
 def holds(check: Check, case: Case, output: str) -> bool:
     """Whether an exact, contains, length, json or number check holds, before `negate`."""
     value = value_of(check, case)

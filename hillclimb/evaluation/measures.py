@@ -37,6 +37,8 @@ from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Problem
 from hillclimb.workspace.changeset import UNCHANGED
 
+OWN_CASE_COUNT = 20_000
+
 Cases = Sequence[Case] | None
 Variables = Mapping[str, object]
 
@@ -159,6 +161,8 @@ def _accepted(result: Any, job: Job, cases: Cases) -> Report:
     report = parse_report(result)
     if cases is not None:
         require_ids([*report.cases, *report.case_errors], cases, "the result's `cases`")
+    elif len(report.cases) > OWN_CASE_COUNT:
+        raise Buggy(f"the result has more than the limit of {OWN_CASE_COUNT:,} cases without a case file")
     return report
 
 

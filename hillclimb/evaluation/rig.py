@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from attrs import evolve
 
 from hillclimb.errors import InfrastructureFault, UsageError
-from hillclimb.evaluation import reach
+from hillclimb.evaluation import checks, reach
 from hillclimb.evaluation.advice import broken_baseline
 from hillclimb.evaluation.builds import Builds, Copy, reused
 from hillclimb.evaluation.cases import read_outputs
@@ -67,6 +68,8 @@ class Rig:
 
     def establish(self, seed: int = 0) -> Standard:
         """Build, guard and measure the baseline, with no time limit but the problem's own."""
+        for case in () if self._problem.measure else chain(*self._splits.values()):
+            checks.require_usable(case, self._problem.checks)
         with self._job(Standard(), Split.TRAIN, seed) as job:
             try:
                 with self._builds.lease(UNCHANGED, Split.TRAIN, fresh=True) as copy:

@@ -165,6 +165,12 @@ def test_a_baseline_that_never_worked_is_the_users_to_fix(each):
         each("no-such-program").rig.establish()
 
 
+def test_a_held_out_case_without_an_answer_is_refused_at_the_start(bench):
+    rows = CASES + jsonl([{"id": "late", "input": "x", "split": "holdout"}])
+    with pytest.raises(UsageError, match="'late' needs `expected`"):
+        bench({"src/a": "", "c.jsonl": rows}, cases="c.jsonl", run="cat", per_case=True).rig.establish()
+
+
 def test_misses_are_the_worst_few(bench):
     rows = jsonl({"id": n, "input": n, "split": "train"} for n in range(50))
 

@@ -10,7 +10,7 @@ import pytest
 from hillclimb.evaluation import cases as case_runs
 from hillclimb.evaluation import steps
 from hillclimb.evaluation.rig import Rig, Subject
-from hillclimb.execution.sandbox import choose_backend
+from hillclimb.execution.sandbox import choose_backend, probe
 from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.trial import Split
 from hillclimb.problem.cases import read_cases
@@ -79,6 +79,8 @@ def bench(tmp_path, monkeypatch):
     made = []
 
     def make(files, *, sandbox="off", keep_built=4, **keys):
+        if sandbox not in ("off", "auto") and not probe(sandbox).holds:
+            pytest.skip(f"{sandbox} does not work here")
         folder = tmp_path / f"bench{len(made)}"
         problem = files
         if not isinstance(files, Problem):
