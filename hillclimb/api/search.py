@@ -53,20 +53,21 @@ class Search:
         problem: Source = ".",
         *,
         start_from: str | None = None,
-        run_id: str | None = None,
-        label: str = "",
         **options: Unpack[Options],
     ) -> Self:
         """Snapshot the problem. `start_from` names a search whose best this one begins with."""
         earlier = catalog.load(start_from, options.get("store")) if start_from else None
-        return cls._open(Plan.new(problem, options), earlier, run_id, label)
+        return cls.open(Plan.new(problem, options), earlier)
 
     @classmethod
-    def _open(cls, plan: Plan, earlier: Result | None, run_id: str | None = None, label: str = "") -> Self:
+    def open(
+        cls, plan: Plan, earlier: Result | None = None, run_id: str | None = None, label: str = ""
+    ) -> Self:
+        """Start from a plan. Searches of one `run_id` are a comparison, whose arms are their labels."""
         policy, store = plan.policy(), plan.store()
         run_id = run_id or new_run(store, "run").id
         parts = plan.problem, plan.settings, store, plan.roster, run_id
-        session = Session.create(*parts, label=label, in_process=plan.in_process)
+        session = Session.create(*parts, snapshot=plan.snapshot, label=label, in_process=plan.in_process)
         with ExitStack() as undo:
             undo.callback(erase, store, session.meta.key)
             undo.callback(session.close)
@@ -74,7 +75,7 @@ class Search:
                 digest.inherit(session)
             if earlier:
                 carry_over(session, earlier.id, earlier.snapshot, earlier.shelf.get(earlier.state.best.id))
-            if shared := plan.roster.judges.keys() & plan.roster.proposers.keys():
+            if shared := plan.roster.self_graders():
                 session.ledger.record(
                     Noticed(f"{min(shared)} also judges its own work. Name another with --judge.")
                 )
@@ -123,7 +124,7 @@ class Search:
         if target is not None and old.target is not None and earlier.state.sign * (target - old.target) <= 0:
             raise UsageError(f"The new target has to be better than the old one, {old.target:g}.")
         options["settings"] = {"target": target, "council.bar": bar, **(options.get("settings") or {})}
-        raised = cls._open(Plan.stored(earlier.meta, options), earlier)
+        raised = cls.open(Plan.stored(earlier.meta, options), earlier)
         if focus:
             raised._session.ledger.record(Noted(printable(focus)))
         return raised

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import hillclimb
-from hillclimb.cli import look, search, start, take
+from hillclimb.cli import cases, judge, look, search, start, take
 from hillclimb.cli.shared import WANTS_JSON
 from hillclimb.errors import HillclimbError
 from hillclimb.model.text import printable
@@ -18,7 +18,7 @@ SECTIONS = {
     "Search": search.COMMANDS,
     "Look": look.COMMANDS,
     "Take the result": take.COMMANDS,
-    "Judge": [start.audit],
+    "Judge": [*judge.COMMANDS, start.audit, cases.cases],
 }
 
 

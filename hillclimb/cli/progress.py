@@ -81,6 +81,7 @@ def _dashboard(result: "Result", stream: TextIO) -> Iterator[None]:
 
 def drive(search: "Search") -> "Result":
     """Run a search to its end, with progress on stderr."""
+    from hillclimb.model.events import Noticed
     from hillclimb.report.text import event_line
 
     state = search.result.state
@@ -88,6 +89,8 @@ def drive(search: "Search") -> "Result":
         f"Resuming search {search.result.id}" if state.calibration else event_line(state, state.terms),
         err=True,
     )
+    for notice in () if state.calibration else state.notices:
+        click.echo(event_line(state, Noticed(notice)), err=True)
     with showing(search.result, sys.stderr):
         return search.run()
 

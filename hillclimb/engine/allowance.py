@@ -5,6 +5,7 @@ import math
 from hillclimb.engine.session import Session
 from hillclimb.model.candidate import Status
 from hillclimb.model.events import StopReason
+from hillclimb.model.trial import Split
 
 PLATEAU_KINDS = 3
 # A policy that only ever debugs tries no kinds at all, and still has to end.
@@ -86,8 +87,16 @@ class Allowance:
         if not limit or not state.calibration:
             return False
         runs = self._session.referee.reserve() + _RUNS_TO_SCORE_ONE if state.calibration.cost_usd else 0
-        per_call = state.agent_cost_usd / max(1, state.attempts - self._working())
-        return state.cost_usd + calls * per_call + runs * state.calibration.cost_usd > limit * (1 + 1e-9)
+        per_call = (state.agent_cost_usd - state.preflight_judging_usd) / max(
+            1, state.attempts - self._working()
+        )
+        sizes = state.calibration.split_sizes
+        # The gate and the closing have the held-out cases judged, for the best and for the baseline.
+        judging = (
+            2 * state.preflight_judging_usd * (sum(sizes.values()) / sizes[Split.TRAIN] - 1) if sizes else 0
+        )
+        foreseen = calls * per_call + runs * state.calibration.cost_usd + judging
+        return state.cost_usd + foreseen > limit * (1 + 1e-9)
 
     def _working(self) -> int:
         in_flight = list(self._state.board.in_flight)

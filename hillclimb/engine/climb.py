@@ -124,7 +124,7 @@ class Climb:
         ending = session.brake.ending or Ended(
             self._scheduler.reason if self._scheduler else StopReason.STOPPED
         )
-        if self._closes_after(ending):
+        if not session.brake.ending or self._closes_after(ending):
             ending = self._close(ending)
         self._control.stop()
         try:
@@ -136,6 +136,7 @@ class Climb:
             self.error = self.error or self._explained(error)
 
     def _closes_after(self, ending: Ended) -> bool:
+        """Whether a search that was cut short still gets its last gate and its closing."""
         if not self._state.calibration or ending.reason in (StopReason.ERROR, StopReason.TAMPERED):
             return False
         if ending.reason is StopReason.BLOCKED:

@@ -53,7 +53,9 @@ def inherited(session: Session) -> list[str]:
 
 def bequeath(session: Session) -> None:
     state = session.state
-    lines = [*inherited(session), *tried(state), *(f"Lesson: {lesson}" for lesson in lessons(state))]
+    # Ids mean nothing in another search.
+    attempts = (line.partition(": ")[2] for line in tried(state))
+    lines = [*inherited(session), *attempts, *(f"Lesson: {lesson}" for lesson in lessons(state))]
     draft = session.folder.path / "digest.json"
     draft.write_text(json.dumps(lines[-(_RECENT + _LEADERS + _LESSONS) :]))
     draft.replace(_shared_file(session))

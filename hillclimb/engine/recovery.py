@@ -7,13 +7,11 @@ from attrs import evolve
 from hillclimb.engine.attempts import outcome_of
 from hillclimb.engine.calls import log_name
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Delivery, Workshop, worth_scoring
-from hillclimb.errors import HillclimbError
+from hillclimb.engine.workshop import Delivery, Order, Workshop, saved_changeset
 from hillclimb.execution.process import end_leftovers
 from hillclimb.model.calls import Failure, OperatorRequest, OperatorResult
 from hillclimb.model.candidate import Candidate, Status
 from hillclimb.protocols import RecoverableAgent
-from hillclimb.workspace import Changeset
 from hillclimb.workspace.disk import remove
 
 _CUT_SHORT = "Its call was cut short when the engine died."
@@ -34,29 +32,16 @@ def recover(session: Session) -> None:
 
 def _what_became_of(session: Session, candidate: Candidate) -> Delivery | None:
     assert candidate.agent and candidate.operator
-    member = session.roster.proposers[candidate.agent]
-    folder = session.folder.candidate(candidate.id)
-    saved = _saved(folder)
+    member, folder = session.roster.proposers[candidate.agent], session.folder.candidate(candidate.id)
     if isinstance(member.agent, RecoverableAgent):
-        log = session.folder.path / log_name(candidate.id, session.state.calls_for[candidate.id])
-        result = member.agent.recover(OperatorRequest(candidate.operator, "", Path(), member.model, log=log))
-    elif saved is not None:
-        result = OperatorResult(ok=True, cost_usd=0.0 if member.free else None)
-    elif member.free or not (folder / "prompt.md").exists():
-        result = None
-    else:
-        result = OperatorResult(ok=False, failure=Failure.CANCELLED)
-    if result is None:
+        log = log_name(candidate.id, session.state.calls_for[candidate.id])
+        order = Order(candidate.agent, OperatorRequest(candidate.operator, "", Path()), log, candidate.id)
+        delivery = session.crew.run(Workshop.salvage, order)
+        if delivery and delivery.result.failure is Failure.CANCELLED:
+            return evolve(delivery, result=evolve(delivery.result, summary=_CUT_SHORT))
+        return delivery
+    if (changeset := saved_changeset(folder)) is not None:
+        return Delivery(OperatorResult(ok=True, cost_usd=0.0 if member.free else None), changeset=changeset)
+    if member.free or not (folder / "prompt.md").exists():
         return None
-    if not worth_scoring(result):
-        return Delivery(evolve(result, summary=_CUT_SHORT) if result.failure is Failure.CANCELLED else result)
-    if saved is not None:
-        return Delivery(result, changeset=saved)
-    return session.crew.run(Workshop.salvage, candidate.id, result)
-
-
-def _saved(folder: Path) -> Changeset | None:
-    try:
-        return Changeset.load(folder)
-    except (OSError, HillclimbError):
-        return None
+    return Delivery(OperatorResult(ok=False, summary=_CUT_SHORT, failure=Failure.CANCELLED))

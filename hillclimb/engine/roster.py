@@ -52,6 +52,15 @@ class Roster:
         free = {spec for spec, member in self.proposers.items() if member.free}
         return free if len(free) < len(self.proposers) else set()
 
+    def self_graders(self) -> set[str]:
+        """Judges that may be the very model of a proposer."""
+        return {
+            spec
+            for spec, judge in self.judges.items()
+            for proposer in self.proposers.values()
+            if judge.agent.name == proposer.agent.name and len({judge.model, proposer.model} - {None}) < 2
+        }
+
     def require_known_cost(self) -> None:
         for spec, member in {**self.judges, **self.proposers}.items():
             if not member.priced:

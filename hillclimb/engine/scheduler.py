@@ -33,8 +33,8 @@ class Scheduler:
         panel: Panel,
         on_error: Callable[[BaseException], None],
     ) -> None:
-        self.reason = StopReason.EXHAUSTED
-        """Why the last slot could not be filled."""
+        self.reason = StopReason.STOPPED
+        """Why there will be no more attempts; `stopped` for as long as there could be."""
         self._session = session
         self._state = session.state
         self._policy = policy
@@ -90,7 +90,6 @@ class Scheduler:
                 self.reason = reason
                 return None
             out_of_calls = self._allowance.no_more_calls()
-            self.reason = out_of_calls or StopReason.EXHAUSTED
             view = self._session.shelf.view()
             if self._session.council_sits():
                 # Critiques are of the best, and only a change to the best can answer them.
@@ -98,6 +97,7 @@ class Scheduler:
             else:
                 action = self._policy.propose(view)
             candidate = action and self._proposer.realise(action, view.rng, may_call=not out_of_calls)
+            self.reason = out_of_calls or (StopReason.STOPPED if candidate else StopReason.EXHAUSTED)
             return candidate.id if candidate else None
 
     def _attempt(self, candidate_id: str) -> None:

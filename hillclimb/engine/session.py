@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from hillclimb.engine import instrument, lock
 from hillclimb.engine.brake import Brake
 from hillclimb.engine.folders import SearchFolder, data_folder, problem_key
 from hillclimb.engine.ledger import Ledger
+from hillclimb.engine.privacy import sandbox_for, take_snapshot
 from hillclimb.engine.roster import Roster
 from hillclimb.engine.shelf import Shelf
 from hillclimb.engine.workshop import Crew, LocalCrew, Workshop
@@ -19,18 +20,16 @@ from hillclimb.errors import UsageError
 from hillclimb.evaluation.ballots import passes
 from hillclimb.evaluation.keep import Referee
 from hillclimb.execution.sandbox import choose_backend
-from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.events import Opened, Resumed, StopReason
 from hillclimb.model.records import RunMeta, SearchMeta, SearchState
 from hillclimb.model.state import State
 from hillclimb.problem.cases import CaseSet, read_cases
-from hillclimb.problem.load import dump, user_config_path
+from hillclimb.problem.load import dump
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
 from hillclimb.protocols import DataStore, ErasableStore
 from hillclimb.workspace import Baseline, Scope
 from hillclimb.workspace.disk import remove
-from hillclimb.workspace.patterns import Patterns
 
 
 def new_run(store: DataStore, command: str) -> RunMeta:
@@ -81,11 +80,11 @@ class Session:
         roster: Roster,
         run_id: str,
         *,
-        ref: str | None = None,
+        snapshot: Callable[[Problem, Path], Baseline] | None = None,
         label: str = "",
         in_process: Iterable[str] = (),
     ) -> "Session":
-        """Snapshot the problem's folder, or its git `ref`, and start the search's records."""
+        """Snapshot the problem's folder, and start the search's records."""
         if settings.search.seed is None:
             settings = evolve(settings, search=evolve(settings.search, seed=secrets.randbelow(2**31)))
         backend = choose_backend(settings.sandbox)
@@ -95,7 +94,7 @@ class Session:
         with ExitStack() as undo, ExitStack() as resources:
             undo.callback(erase, store, folder.path.name)
             resources.callback(lock.hold(folder).release)
-            baseline = _snapshot(problem, folder, ref)
+            baseline = (snapshot or take_snapshot)(problem, folder.baseline)
             scope = instrument.scope_of(problem, baseline)
             meta = SearchMeta(
                 key=folder.path.name,
@@ -159,13 +158,7 @@ class Session:
         room.mkdir(parents=True)
         resources.callback(remove, str(room))
         brake = Brake(room / "stop")
-        sandbox = SandboxSettings(
-            backend=choose_backend(settings.sandbox),
-            project=problem.root,
-            shared=baseline.shared,
-            hidden=(data_folder(), *baseline.git_dirs, user_config_path(), *_store_files(store)),
-            readable=baseline.readable,
-        )
+        sandbox = sandbox_for(problem, settings.sandbox, baseline, cases, store)
         crew = LocalCrew(Workshop(problem, baseline, scope, cases, roster, folder, sandbox, brake.stop_file))
         resources.callback(crew.close)
         shelf = Shelf(folder, baseline, state, settings.search.merge)
@@ -199,28 +192,6 @@ class Session:
         self._resources.close()
 
 
-def _snapshot(problem: Problem, folder: SearchFolder, ref: str | None) -> Baseline:
-    baseline = Baseline.take(
-        problem.root,
-        folder.baseline,
-        share=problem.share,
-        cache=problem.cache,
-        private=instrument.private_paths(problem),
-        extra_files=problem.extra_files,
-        exclude=(data_folder(),),
-        ref=ref,
-    )
-    for pattern in problem.private:
-        if not pattern.startswith("!") and not any(map(Patterns([pattern]).match, baseline.private_paths)):
-            raise UsageError(
-                f"`private` has {pattern!r}, which matches no file. A typo there would hide nothing."
-            )
-    for path in problem.council.references if problem.council else ():
-        if not baseline.path(path).is_file():
-            raise UsageError(f"`council.references` has {path!r}, which is no file of the project.")
-    return baseline
-
-
 def _terms(meta: SearchMeta, problem: Problem, settings: Settings, backend: str) -> Opened:
     assert problem.direction and settings.search.seed is not None
     return Opened(
@@ -238,12 +209,4 @@ def _terms(meta: SearchMeta, problem: Problem, settings: Settings, backend: str)
         seed=settings.search.seed,
         sandbox=backend,
         budget=settings.budget.or_default(),
-    )
-
-
-def _store_files(store: DataStore) -> list[Path]:
-    """A SQLite database may lie outside the data folder, and has to be hidden too."""
-    database = getattr(store, "path", None)
-    return (
-        [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")] if isinstance(database, Path) else []
     )

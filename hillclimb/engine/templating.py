@@ -46,6 +46,7 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(overrides), *loaders] if overrides else loaders),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        keep_trailing_newline=True,
         auto_reload=False,
     )
     environment.filters.update(quoted=_quoted, code=_code, fields=_fields, figure="{:.10g}".format)

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.engine.roster import Member, Roster
-from hillclimb.errors import HillclimbError
+from hillclimb.errors import HillclimbError, RecordError
 from hillclimb.evaluation.rig import Reading, Rig, Standard, Subject
 from hillclimb.execution.environment import SECRET_NAME, secret_values
 from hillclimb.execution.sandbox import shared_root
@@ -59,6 +59,13 @@ def worth_scoring(result: OperatorResult) -> bool:
     return result.ok or result.failure is Failure.TIMEOUT
 
 
+def saved_changeset(folder: Path) -> Changeset | None:
+    try:
+        return Changeset.load(folder)
+    except RecordError:
+        return None
+
+
 class Workshop:
     """Its methods are the jobs: each goes from plain data to plain data."""
 
@@ -99,7 +106,7 @@ class Workshop:
         folder.mkdir(parents=True, exist_ok=True)
         with self._pool.lease(order.start) as workspace:
             if order.agent in self._recoverable:
-                (folder / _WORKDIR_NOTE).write_text(str(workspace.path))
+                (folder / _WORKDIR_NOTE).write_text(f"{workspace.path}\n{workspace.scratch}")
             request = self._placed(
                 order, workspace.path, workspace.scratch, editable=self._editable(order.start)
             )
@@ -109,11 +116,21 @@ class Workshop:
             # Saved before the workspace is reused, so that a crash always finds the work in one of them.
             return self._collect(workspace, folder, Delivery(result, seconds))
 
-    def salvage(self, candidate: str, result: OperatorResult) -> Delivery:
-        """Collect from the workspace of a call that finished though its engine died."""
-        folder = self._folder.candidate(candidate)
-        workspace = Workspace.at(self._baseline, Path((folder / _WORKDIR_NOTE).read_text()))
-        return self._collect(workspace, folder, Delivery(result))
+    def salvage(self, order: Order) -> Delivery | None:
+        """What became of a call whose engine died, as its agent tells it. None if it never began."""
+        assert order.candidate
+        member, folder = self._roster.proposers[order.agent], self._folder.candidate(order.candidate)
+        assert isinstance(member.agent, RecoverableAgent)
+        try:
+            workdir, scratch = map(Path, (folder / _WORKDIR_NOTE).read_text().splitlines())
+        except (FileNotFoundError, ValueError):
+            return None
+        result = member.agent.recover(evolve(self._placed(order, workdir, scratch), model=member.model))
+        if result is None or not worth_scoring(result):
+            return Delivery(result) if result else None
+        if (changeset := saved_changeset(folder)) is not None:
+            return Delivery(result, changeset=changeset)
+        return self._collect(Workspace.at(self._baseline, workdir), folder, Delivery(result))
 
     def ask(self, order: Order) -> Delivery:
         """Put a question to a judge, in a folder that holds only the attachments."""

@@ -10,12 +10,14 @@ from attrs import evolve
 from hillclimb.model import events
 from hillclimb.model.board import Board
 from hillclimb.model.budget import DEFAULT_ATTEMPTS, Budget, BudgetLeft
+from hillclimb.model.calls import Failure
 from hillclimb.model.candidate import BASELINE, Candidate, Kind, Status
 from hillclimb.model.events import StopReason
 from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Reason, Stage
 from hillclimb.model.records import SearchState
 from hillclimb.model.trial import Split, Trial
 
+_REFUSALS = (Failure.AUTH, Failure.USAGE_LIMIT, Failure.TRANSIENT)
 _UNFINISHED = {
     StopReason.STOPPED: SearchState.STOPPED,
     StopReason.BLOCKED: SearchState.STOPPED,
@@ -70,6 +72,7 @@ class State:
         self.cost_usd = 0.0
         """The part of the spend that is known."""
         self.agent_cost_usd = 0.0
+        self.preflight_judging_usd = 0.0
         self.unpriced_calls = 0
         self.elapsed = 0.0
         self.calls: list[events.Called] = []
@@ -173,6 +176,7 @@ class State:
             case events.Calibrated(calibration, standard):
                 self.calibration, self.standard = calibration, standard
                 self.noisy = not calibration.deterministic
+                self.preflight_judging_usd = self.agent_cost_usd
                 self.notices += calibration.notices
                 trials = tuple(self.trials[BASELINE, Split.TRAIN])
                 self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
@@ -216,7 +220,8 @@ class State:
         if candidate:
             self.calls_for[candidate.id] += 1
         if cost is None:
-            self.unpriced_calls += 1
+            turned_away = call.result.failure in _REFUSALS and call.result.tokens is None
+            self.unpriced_calls += not turned_away
             return
         self.cost_usd += cost
         self.agent_cost_usd += cost

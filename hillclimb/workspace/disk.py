@@ -1,5 +1,4 @@
 """File operations that never follow a symlink. Paths are strings, because `Path` is slow in a scan."""
-# ruff: noqa: PTH101, PTH104, PTH106, PTH108, PTH115, PTH123, PTH211
 
 import os
 import stat

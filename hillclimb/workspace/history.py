@@ -1,5 +1,4 @@
 """The git history that an agent sees: one commit of the baseline's public files."""
-# ruff: noqa: PTH115, PTH123
 
 import os
 import shutil

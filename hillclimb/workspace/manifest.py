@@ -1,5 +1,4 @@
 """What a snapshot holds. Nothing in it names the snapshot's own folder, so that can be moved."""
-# ruff: noqa: PTH115, PTH123
 
 import hashlib
 import json

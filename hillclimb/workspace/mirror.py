@@ -1,5 +1,4 @@
 """Keeps a folder equal to a plan, at the cost of one `lstat` for each path that nothing touched."""
-# ruff: noqa: PTH101, PTH102, PTH103, PTH116, PTH120, PTH208
 
 import os
 import shutil
@@ -71,6 +70,10 @@ class Mirror:
                     continue
                 others[path] = status
         return intact, folders, others
+
+    def stamps(self, paths: Iterable[str]) -> dict[str, disk.Stamp]:
+        """As these files were last left, with no look at the disk."""
+        return {path: self._placed[path][0] for path in paths}
 
     def _own_root(self) -> os.stat_result:
         status = disk.status_of(self.root)

@@ -1,5 +1,4 @@
 """Gitignore-style patterns, and the rules that keep a path out of snapshots and changesets."""
-# ruff: noqa: PTH119
 
 import os
 import re

@@ -1,5 +1,4 @@
 """Working copies of the baseline, reused from one candidate to the next."""
-# ruff: noqa: PTH101
 
 import heapq
 import os
@@ -147,6 +146,11 @@ class Workspace:
                 disk.remove(f"{self.path}/{path}")
         self._layout, self._changeset = Layout(plan, layout.fittings, layout.folders), changeset
         self._mirror.fill(plan, stale, folders - present.keys())
+
+    def stamps(self) -> dict[str, disk.Stamp | None]:
+        """What the last reset or restore left: each file's stamp, and None for each folder."""
+        layout = self._layout
+        return {**dict.fromkeys(layout.folders), **self._mirror.stamps((*layout.fittings, *layout.project))}
 
     def products(self, cache: Patterns) -> dict[str, os.stat_result]:
         """The files that a build has left at the `cache` paths."""

@@ -1,5 +1,4 @@
 """Copies a project into a baseline's folder."""
-# ruff: noqa: PTH101
 
 import os
 import shutil

@@ -1,5 +1,4 @@
 """Finds out which of a live project's paths belong in a snapshot. It only reads."""
-# ruff: noqa: PTH110, PTH112, PTH113, PTH118, PTH208
 
 import os
 from collections import Counter
