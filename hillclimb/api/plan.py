@@ -1,10 +1,11 @@
 """Resolves a caller's names and objects into the parts of a search."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from attrs import asdict, evolve, frozen
 
@@ -14,17 +15,29 @@ from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import data_folder
 from hillclimb.engine.roster import Roster, default_judges, default_proposer
 from hillclimb.engine.session import Session, erase, new_id
-from hillclimb.errors import UsageError
+from hillclimb.errors import InfrastructureFault, UsageError
 from hillclimb.model.budget import Budget
+from hillclimb.model.events import Event, Parked
 from hillclimb.model.records import SearchMeta
 from hillclimb.problem import load as problems
 from hillclimb.problem.cases import read_cases
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
 from hillclimb.protocols import Agent, DataStore, SearchPolicy
+from hillclimb.workspace import Baseline
 
 Source = str | PathLike[str] | Problem
 Agents = str | Agent | Sequence[str | Agent]
+
+_SETTING_OF = {
+    "policy": "search.policy",
+    "agent": "search.agents",
+    "judge": "judge.agents",
+    "parallel": "search.parallel",
+    "seed": "search.seed",
+    "store": "store.backend",
+    "sandbox": "sandbox",
+}
 
 
 class Options(TypedDict, total=False):
@@ -50,6 +63,8 @@ class Plan:
     in_process: tuple[str, ...]
     _policy: SearchPolicy | None
     _store: DataStore | None
+    snapshot: Callable[[Problem, Path], Baseline] | None = None
+    """Puts the baseline into a folder, if that is not to be the problem's files as they are now."""
 
     @classmethod
     def new(cls, source: Source, options: Options, *, proposing: bool = True) -> "Plan":
@@ -61,8 +76,10 @@ class Plan:
         search = evolve(search, policy=registry.anchored(search.policy), routes=routes)
         settings = evolve(settings, search=evolve(search, agents=tuple(map(registry.anchored, agents))))
         if not settings.judge.agents:
-            needed = _needs_judge(problem) or bool(settings.keep.spot_check)
-            judges = default_judges(settings, Roster.hire(settings, objects).proposers, needed=needed)
+            needed = needs_judge(problem) or bool(settings.keep.spot_check)
+            # A measurement outside a search has to use the judge that a search would.
+            rivals = _as_in_a_search(settings, search.agents) if needed and not proposing else settings
+            judges = default_judges(settings, Roster.hire(rivals, objects).proposers, needed=needed)
             if needed and not judges:
                 raise UsageError(
                     "This problem needs a judge. Name one with `--judge`, or log in to claude or codex."
@@ -71,15 +88,19 @@ class Plan:
         return cls._of(problem, settings, options, objects)
 
     @classmethod
-    def stored(cls, meta: SearchMeta, options: Options) -> "Plan":
+    def stored(cls, meta: SearchMeta, options: Options, *, proposing: bool = True) -> "Plan":
         overrides, objects = _overrides(options)
         given = {key for key, value in options.items() if value is not None} | overrides.keys()
+        given |= set() if proposing else {"policy", "agent", "store"}
         if missing := [name for name in meta.in_process if name not in given]:
             raise UsageError(
                 f"Search {meta.key} was given Python objects as its {' and '.join(missing)}. "
-                "Resume it from Python, with those objects."
+                f"{'Resume' if proposing else 'Measure'} it from Python, with those objects."
             )
-        return cls._of(*problems.restore(meta.settings, overrides), options, objects)
+        problem, settings = problems.restore(meta.settings, overrides)
+        if not proposing:
+            settings = evolve(settings, search=evolve(settings.search, agents=(), routes={}))
+        return cls._of(problem, settings, options, objects)
 
     @classmethod
     def _of(
@@ -106,6 +127,11 @@ class Plan:
             None if isinstance(store, str) else store,
         )
 
+    def seeded(self, seed: int) -> "Plan":
+        """For one of several searches, which share nothing that a policy object has learned."""
+        settings = evolve(self.settings, search=evolve(self.settings.search, seed=seed))
+        return evolve(self, settings=settings, policy=deepcopy(self._policy))
+
     def policy(self) -> SearchPolicy:
         return self._policy or policies.create(self.settings.search.policy, self.settings.policy)
 
@@ -119,17 +145,42 @@ class Plan:
         return store
 
     @contextmanager
-    def bench(self, ref: str | None = None) -> Iterator[Bench]:
-        """The means to measure this problem, or its git `ref`, with records that are deleted afterwards."""
+    def bench(self) -> Iterator[Bench]:
+        """The means to measure this problem, with records that are deleted afterwards."""
         store = stores.create("files", data_folder())
+        settings = evolve(self.settings, search=evolve(self.settings.search, review=False))
         session = Session.create(
-            self.problem, self.settings, store, self.roster, new_id(), ref=ref, label=SIDE_LABEL
+            self.problem, settings, store, self.roster, new_id(), label=SIDE_LABEL, snapshot=self.snapshot
         )
+        session.ledger.listeners.append(_refuse_to_wait)
         try:
             yield Bench(session)
         finally:
             session.close()
             erase(store, session.meta.key)
+
+
+def with_settings(options: Options, settings: Mapping[str, Any]) -> Options:
+    """The same options, but that these settings win over them, and over the keywords that stand for them."""
+    kept = {name: value for name, value in options.items() if _SETTING_OF.get(name) not in settings}
+    merged = {**(options.get("settings") or {}), **_limits(options.get("budget")), **settings}
+    return cast(Options, kept | {"budget": None, "settings": merged})
+
+
+def _limits(budget: Budget | None) -> dict[str, float]:
+    return {f"budget.{key}": limit for key, limit in asdict(budget or Budget()).items() if limit is not None}
+
+
+def _refuse_to_wait(event: Event) -> None:
+    """A search sits out an outage of its measure. Whoever waits on a bench is better told of it."""
+    if isinstance(event, Parked) and event.on == "infrastructure":
+        raise InfrastructureFault(f"The measure stopped working. {event.message.partition('. ')[2]}")
+
+
+def _as_in_a_search(settings: Settings, agents: tuple[str, ...]) -> Settings:
+    with suppress(UsageError):
+        agents = agents or (default_proposer(),)
+    return evolve(settings, search=evolve(settings.search, agents=agents))
 
 
 def _overrides(options: Options) -> tuple[dict[str, Any], dict[str, Agent]]:
@@ -138,27 +189,18 @@ def _overrides(options: Options) -> tuple[dict[str, Any], dict[str, Agent]]:
         raise UsageError(f"Unknown keyword {min(unknown)!r}. Known: {', '.join(Options.__annotations__)}.")
     objects: dict[str, Agent] = {}
     policy, store, budget = options.get("policy"), options.get("store"), options.get("budget")
-    for given, seam in ((policy, SearchPolicy), (store, DataStore), (budget, Budget)):
-        if (
-            given is not None
-            and not isinstance(given, seam)
-            and (seam is Budget or not isinstance(given, str))
-        ):
-            raise UsageError(f"{given!r} is not a {seam.__name__}.")
-    named = {
-        "search.policy": policy if policy is None or isinstance(policy, str) else policy.name,
-        "search.agents": _names(options.get("agent"), objects),
-        "judge.agents": _names(options.get("judge"), objects),
-        "search.parallel": options.get("parallel"),
-        "search.seed": options.get("seed"),
-        "store.backend": store if isinstance(store, str) else None,
-        "sandbox": options.get("sandbox"),
-        **{f"budget.{key}": limit for key, limit in asdict(budget or Budget()).items()},
+    for value, seam in ((policy, SearchPolicy), (store, DataStore), (budget, Budget)):
+        if not (value is None or isinstance(value, seam) or (isinstance(value, str) and seam is not Budget)):
+            raise UsageError(f"{value!r} is not a {seam.__name__}.")
+    names = {
+        "policy": policy if policy is None or isinstance(policy, str) else policy.name,
+        "agent": _names(options.get("agent"), objects),
+        "judge": _names(options.get("judge"), objects),
+        "store": store if isinstance(store, str) else None,
     }
-    return {
-        **(options.get("settings") or {}),
-        **{key: v for key, v in named.items() if v is not None},
-    }, objects
+    named = {key: names.get(keyword, options.get(keyword)) for keyword, key in _SETTING_OF.items()}
+    given = {key: value for key, value in named.items() if value is not None}
+    return {**(options.get("settings") or {}), **given, **_limits(budget)}, objects
 
 
 def _names(given: Agents | None, objects: dict[str, Agent]) -> list[str] | None:
@@ -185,7 +227,7 @@ def _holds_object(given: Any) -> bool:
     return not all(isinstance(each, str) for each in _listed(given))
 
 
-def _needs_judge(problem: Problem) -> bool:
+def needs_judge(problem: Problem) -> bool:
     cases = read_cases(problem.root / problem.cases).cases if problem.cases and not problem.measure else ()
     checks = [*problem.checks, *(check for case in cases for check in case.checks)]
     return problem.council is not None or any(check.type == "claim" for check in checks)

@@ -17,7 +17,7 @@ SECTIONS = {
     "Start": start.COMMANDS,
     "Search": search.COMMANDS,
     "Look": look.COMMANDS,
-    "Take the result": take.COMMANDS,
+    "Take the result": [*take.COMMANDS, judge.trim],
     "Judge": [*judge.COMMANDS, start.audit, cases.cases],
 }
 

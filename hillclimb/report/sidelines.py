@@ -1,0 +1,100 @@
+"""What `try`, `check`, `trim` and `survey` print, from the documents that they give with `--json`."""
+
+from collections.abc import Sequence
+
+from hillclimb.model.evidence import Gain
+from hillclimb.model.text import clipped
+from hillclimb.report.columns import fit, labelled, table, wrap
+from hillclimb.report.figures import Scale, count, money, percent
+from hillclimb.report.verdict import Summary
+
+_DETAIL = 2000
+
+
+def _duel_text(title: str, found: Summary, *facts: tuple[str, str]) -> str:
+    before, after, gain = found["baseline"]["score"], found["candidate"]["score"], found["gain"]
+    scale, scores = Scale.apart(found["timed"], before, after), ""
+    if after is not None:
+        scores = f": {found['metric']} " + (
+            f"stays at {scale(after)}" if before == after else f"{scale(before)} → {scale(after)}"
+        )
+    if gain and gain["estimate"] and (share := percent(abs(gain["estimate"]), before)):
+        scores += f", {share} {'higher' if after > before else 'lower'}"
+    spent = f"{count(found['measure_runs'], 'measure run')}, cost {money(found['cost_usd'])}."
+    rows = [
+        ("Gain", _gain(found, gain) if gain else ""),
+        ("Reason", clipped(found["detail"], _DETAIL).rstrip()),
+        *facts,
+        ("Spent", spent),
+    ]
+    return f"{wrap(title + scores)}\n{labelled(rows)}"
+
+
+def _gain(found: Summary, gain: Summary) -> str:
+    return Scale(found["timed"]).interval(Gain(**gain))
+
+
+def check_text(found: Summary) -> str:
+    title = "Regressed" if found["regressed"] else "No regression"
+    return _duel_text(title, found, ("Against", f"The best of search {found['search']}, measured afresh."))
+
+
+def try_text(found: Summary) -> str:
+    notes = list(found["notes"])
+    if found["optimistic"]:
+        notes.append("The estimate is optimistic, as the same data decided the verdict.")
+    if (tries := found["test_reads"]) > 1:
+        notes.append(f"This is try {tries} against this base. Each needs more evidence than the one before.")
+    title = "Improved on" if found["verdict"] == "improved" else "No gain over"
+    return _duel_text(f"{title} {found['base']}", found, *(("Note", note) for note in notes))
+
+
+def trim_text(found: Summary) -> str:
+    changes, search = found["changes"], found["search"]
+    rows = [
+        (
+            "" if change["kept"] else "drop",
+            f"{change['share']:.0%}" if change["share"] else "–",
+            _tail(change["label"], 28),
+            _gain(found, change["gain"]) if change["gain"] else "the rest fails without it",
+        )
+        for change in changes
+    ]
+    if found["unattributed"] >= 0.005:
+        rows.append(("", f"{found['unattributed']:.0%}", "unattributed", ""))
+    head = wrap(f"The best of search {search} gains {_gain(found, found['total'])} in {found['metric']}.")
+    if found["patch"]:
+        kept = sum(change["kept"] for change in changes)
+        ending = _duel_text(f"With {kept} of {len(changes)} changes it passes the gate", found)
+        ending += f"\n  Patch     {found['patch']}"
+    elif found["tried_without"]:
+        ending = _duel_text(
+            f"A patch with {count(found['tried_without'], 'change')} less is not proven", found
+        )
+    else:
+        ending = "There is no smaller patch: every change is needed."
+    if found["applied"]:
+        ending += f"\nApplied the {'smaller' if found['patch'] else 'whole'} patch."
+    return f"{head}\n\n{table([('', 'SHARE', 'CHANGE', 'LOST WITHOUT IT'), *rows])}\n\n{ending}"
+
+
+def _tail(text: str, width: int) -> str:
+    return text if len(text) <= width else f"…{text[1 - width :]}"
+
+
+def survey_text(rows: Sequence[Summary]) -> str:
+    cells = [
+        (
+            _tail(row["problem"], 30),
+            "holds" if row["regressed"] is False and row["status"] == "ok" else row["status"],
+            Scale(row.get("timed", False))(row["score"]),
+            "–" if row["failing"] is None else f"{row['failing']} of {row['cases']}",
+            "–" if row["headroom"] is None else percent(row["headroom"], 1),
+        )
+        for row in rows
+    ]
+    reasons = [
+        wrap(fit(f"{row['problem']}: {row['reason']}", 400), indent="  ") for row in rows if row["reason"]
+    ]
+    listing = table([("PROBLEM", "STATUS", "SCORE", "FAILING", "HEADROOM"), *cells])
+    return "\n\n".join(filter(None, [listing, "\n".join(reasons)]))
