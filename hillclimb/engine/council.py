@@ -3,6 +3,7 @@
 import random
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import PurePath
 from statistics import fmean
 from string import ascii_uppercase
@@ -15,12 +16,15 @@ from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import Blocked
-from hillclimb.evaluation.ballots import compared, slip
+from hillclimb.evaluation.ballots import compared, regression, slip
+from hillclimb.evaluation.keep import Crashed
+from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.evaluation.rig import Buggy, Subject
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Balloted
 from hillclimb.model.evidence import Ballot, CouncilRound, Decision, Reason, Stage
 from hillclimb.model.text import clipped, printable
+from hillclimb.model.trial import Split
 
 _SCORE = {"type": "number", "enum": [half / 2 for half in range(2, 21)]}
 _REVIEWED_FILES = 40
@@ -44,25 +48,44 @@ class Council:
     def convene(self) -> None:
         """Have the best judged, if the second stage has begun and it has not been."""
         session = self._session
+        if session.problem.council is None:
+            return
         with self.sitting:
-            if session.council_sits() and session.state.standing is None:
-                try:
+            try:
+                # Ahead of the first stage, so that a broken `render` shows before any agent is paid.
+                self._render(BASELINE)
+                if session.council_sits() and session.state.standing is None:
                     self._round(session.state.best.id, self._render(session.state.best.id), 1, ())
-                except Buggy as failure:
-                    raise Blocked(f"The council cannot see the work. {failure}") from None
+            except Buggy as failure:
+                raise Blocked(f"The council cannot see the work. {failure}") from None
 
     def hear(self, candidate: str) -> Decision:
-        """Whether a candidate whose tests hold replaces the best. Raises Buggy if it does not render."""
+        """Whether a scored candidate replaces the best. Raises Buggy if it does not render or run."""
         self.convene()
         before = self._session.state.standing
         assert before
+        decide = partial(Decision, Stage.COUNCIL, candidate, before.candidate)
+        if fall := self._regression(candidate, Split.TRAIN):
+            return decide(Reason.SLIPPED, fall)
         images = self._render(candidate)
-        for asking in (1, 2):
+        for asking, when in ((1, "."), (2, " on the second asking.")):
             reason, detail = compared(self._round(candidate, images, asking, before.ballots), before.ballots)
             if reason is not Reason.KEPT:
-                break
-        again = " on the second asking" if asking == 2 else ""
-        return Decision(Stage.COUNCIL, candidate, before.candidate, reason, f"{detail}{again}.")
+                return decide(reason, detail + when)
+        # Last, so that held-out cases are read only for a would-be keep.
+        if self._session.cases and (fall := self._regression(candidate, Split.TEST)):
+            return decide(Reason.SLIPPED, fall)
+        return decide(reason, f"{detail}. It rose at both askings.")
+
+    def _regression(self, candidate: str, split: Split) -> str:
+        session = self._session
+        terms = Terms(session.state, session.problem, session.settings.keep, session.cases)
+        try:
+            with self._gauge.lane.held():
+                return regression(terms, self._gauge.meter(Stage.COUNCIL), candidate, split)
+        except Crashed:
+            # What it printed may quote held-out cases, and this reason reaches prompts.
+            raise Buggy("It failed in a later run, though its first runs had worked.") from None
 
     def _round(self, candidate: str, images: Images, asking: int, before: Sequence[Ballot]) -> list[Ballot]:
         ballots = []

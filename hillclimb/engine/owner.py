@@ -6,7 +6,7 @@ from hillclimb.engine.folders import problem_folder
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
 from hillclimb.model.candidate import BASELINE
-from hillclimb.model.events import Parked
+from hillclimb.model.events import Noticed, Parked
 from hillclimb.model.evidence import Decision
 
 _POLL_SECONDS = 0.05
@@ -15,9 +15,12 @@ _POLL_SECONDS = 0.05
 def approves_brief(session: Session, prompts: Prompts) -> bool:
     """An approval holds for later searches too, until the instrument, goal, scope or target changes."""
     problem, key = session.problem, session.meta.key
-    terms = ascii((session.meta.instrument, problem.goal, problem.scope, problem.target))
+    instrument = session.meta.instrument, list(session.roster.judges), problem.council
+    terms = ascii((instrument, problem.goal, problem.scope, problem.target))
     approval = problem_folder(problem.root) / f"approved-{sha256(terms.encode()).hexdigest()[:16]}"
     if approval.exists():
+        if not session.state.settled:
+            session.ledger.record(Noticed("These terms were approved before, so the search goes on."))
         return True
     brief = session.folder.path / "brief.md"
     brief.write_text(prompts.brief(), "utf-8")
@@ -43,7 +46,10 @@ def approves_keep(session: Session, decision: Decision) -> bool:
 def _answer(session: Session, parked: Parked) -> bool:
     state, subject = session.state, parked.candidate or BASELINE
     with session.ledger.clock_paused():
-        session.ledger.record(parked)
         while subject not in state.answers:
+            with session.ledger.lock:
+                # Another wait, such as for a usage limit, may have come and gone over this one.
+                if not state.parked and subject not in state.answers:
+                    session.ledger.record(parked)
             session.brake.sleep(_POLL_SECONDS)
     return state.answers[subject]

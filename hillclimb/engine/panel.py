@@ -1,21 +1,24 @@
 """The questions that the engine puts to judges: claims, spot checks and diagnoses."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from typing import Any
 
+from hillclimb.agents.answers import fits
 from hillclimb.engine.calls import Caller
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
-from hillclimb.errors import InfrastructureFault, Tampered
+from hillclimb.errors import InfrastructureFault, Tampered, UsageError
 from hillclimb.evaluation.rig import Claim
-from hillclimb.model.events import Diagnosed, Judged, Noticed, SpotChecked
+from hillclimb.model.events import Diagnosed, Ended, Judged, Noticed, SpotChecked, StopReason
 from hillclimb.model.text import one_line
 
 CAUSES = ("artifact", "grader", "harness", "structural", "variance")
 _ASKINGS = 3
-_JSON_TYPES = {"boolean": bool, "string": str, "number": (int, float), "object": dict}
+_SCORING = ("judge", "council")
+"""The purposes whose answers are part of the instrument."""
 
 
 def schema(**properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,13 +30,6 @@ def schema(**properties: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def fits(value: Any, shape: Mapping[str, Any]) -> bool:
-    """Whether an answer follows its schema. Not every agent checks."""
-    if not isinstance(value, _JSON_TYPES[shape["type"]]) or value not in shape.get("enum", [value]):  # type: ignore[arg-type]
-        return False
-    return all(key in value and fits(value[key], part) for key, part in shape.get("properties", {}).items())
-
-
 TEXT, YES_NO = {"type": "string"}, {"type": "boolean"}
 
 
@@ -42,9 +38,10 @@ class Panel:
         self._session = session
         self._caller = caller
         self._prompts = prompts
+        self._judging = threading.Lock()
         self._served: dict[str, str] = {}
         for call in session.state.calls:
-            if call.purpose == "judge" and call.result.ok and call.result.model:
+            if call.purpose in _SCORING and call.result.ok and call.result.model:
                 self._served.setdefault(call.agent, call.result.model)
 
     def answer(
@@ -61,9 +58,11 @@ class Panel:
         """A readable answer from a fresh call, by default to the first judge."""
         judge = judge or next(iter(self._session.roster.judges))
         for _ in range(askings):
+            if purpose in _SCORING:
+                self._require_money()
             result = self._caller.ask(judge, prompt, shape, purpose, candidate, attachments)
             if result.ok and result.answer is not None and fits(dict(result.answer), shape):
-                if purpose == "judge" and result.model:
+                if purpose in _SCORING and result.model:
                     self._require_same_model(judge, result.model)
                 return result.answer
         raise InfrastructureFault(f"Judge {judge} gave no readable answer: {one_line(result.summary)}")
@@ -77,30 +76,34 @@ class Panel:
         """Identical input is judged once in a search."""
         known = self._session.state.verdicts
         keys = [sha256(f"{claim.claim!a}{claim.output!a}".encode()).hexdigest()[:24] for claim in claims]
-        unseen = {key: claim for key, claim in zip(keys, claims, strict=True) if key not in known}
+        by_key = dict(zip(keys, claims, strict=True))
 
         def judge(key: str) -> None:
-            self._session.ledger.record(Judged(key, self.holds(unseen[key])))
+            self._session.ledger.record(Judged(key, self.holds(by_key[key])))
 
-        with ThreadPoolExecutor(self._session.problem.case_parallel) as threads:
-            list(threads.map(judge, unseen))
+        with self._judging, ThreadPoolExecutor(self._session.problem.case_parallel) as threads:
+            list(threads.map(judge, [key for key in by_key if key not in known]))
         return [known[key] for key in keys]
 
     def spot_check(self, candidate: str, since: str) -> SpotChecked | None:
-        """Whether a would-be best games the measure; None if no judge could say."""
+        """Whether a would-be best games the measure, by the first judge that can say; else None."""
         session = self._session
-        if candidate not in session.state.spot_checks:
-            prompt = self._prompts.render("spot_check", diff=session.shelf.diff(candidate, since))
+        if candidate in session.state.spot_checks:
+            return session.state.spot_checks[candidate]
+        prompt = self._prompts.render("spot_check", diff=session.shelf.diff(candidate, since))
+        shape = schema(reason=TEXT, games_measure=YES_NO)
+        faults = []
+        for judge in session.roster.judges:
             try:
-                shape = schema(reason=TEXT, games_measure=YES_NO)
-                answer = self.answer(prompt, shape, "spot check", candidate=candidate, askings=2)
+                answer = self.answer(prompt, shape, "spot check", candidate=candidate, judge=judge, askings=2)
             except InfrastructureFault as fault:
-                session.ledger.record(Noticed(f"{candidate} had no spot check. {fault}"))
-                return None
-            session.ledger.record(
-                SpotChecked(candidate, answer["games_measure"], one_line(answer["reason"], 500))
-            )
-        return session.state.spot_checks[candidate]
+                faults.append(str(fault))
+                continue
+            check = SpotChecked(candidate, answer["games_measure"], one_line(answer["reason"], 500))
+            session.ledger.record(check)
+            return check
+        session.ledger.record(Noticed(f"{candidate} had no spot check. {' '.join(faults)}"))
+        return None
 
     def diagnose(self) -> None:
         shape = schema(advice=TEXT, cause={"type": "string", "enum": [*CAUSES]})
@@ -113,6 +116,19 @@ class Panel:
         if answer["cause"] == "variance":
             advice += " More cases or more trials would tell gains from noise."
         self._session.ledger.record(Diagnosed(answer["cause"], advice))
+
+    def _require_money(self) -> None:
+        """One run can hold hundreds of claims, so the budget is checked at each."""
+        state, brake = self._session.state, self._session.brake
+        if not state.budget.cost or state.cost_usd < state.budget.cost:
+            return
+        if not state.calibration:
+            raise UsageError(
+                f"The judge's calls used up the cost budget of ${state.budget.cost:g}. "
+                "Raise --max-cost, or name a cheaper --judge."
+            )
+        brake.pull(Ended(StopReason.COST))
+        brake.check()
 
     def _require_same_model(self, judge: str, model: str) -> None:
         if (first := self._served.setdefault(judge, model)) != model:
