@@ -11,7 +11,7 @@ from hillclimb import Budget, Council, Problem, UsageError
 from hillclimb.evaluation.ballots import compared, passes
 from hillclimb.model.evidence import Ballot
 from tests.support.desk import GENERAL_RULE, PROMPT, Judge, desk, tickets
-from tests.support.toys import Scripted, climb, toy, write
+from tests.support.toys import ExtendLeader, Scripted, climb, toy, write
 
 RUBRIC = '[council.rubric]\ntaste = "It reads well."'
 HEAD = '<html lang="en"><title>Repair café</title><meta name="viewport" content="width=device-width">'
@@ -118,6 +118,28 @@ def test_a_change_that_the_judges_love_is_not_kept_if_it_breaks_cases(tmp_path, 
 
     assert result.state.contests["c001"].detail.startswith(complaint)
     assert (result.verdict, result.best.id, result.best.parent) == ("improved", "c002", "c000")
+
+
+def test_a_raised_target_has_to_be_met_before_the_council_sits_again(tmp_path):
+    problem = Problem(
+        root=toy(tmp_path),
+        goal="Rise",
+        scope="src",
+        measure="cat src/*",
+        direction="max",
+        target=2,
+        council=Council({"looks": "Good"}),
+    )
+    judges = [Judge(lambda request: form(request.schema, 9), name=name) for name in ("one", "two")]
+    assert climb(problem, Scripted(), 9, judge=judges).best.score == 2
+
+    raised = hillclimb.Search.raised(target=4, agent=Scripted(), judge=judges, policy=ExtendLeader()).run()
+    assert (raised.best.score, raised.summary()["stop_reason"], raised.summary()["attempts"]) == (
+        4,
+        "target",
+        2,
+    )
+    assert [each.candidate for each in raised.state.rounds] == [raised.best.id]
 
 
 def test_a_render_that_fails_stops_the_search_before_any_agent_is_paid(tmp_path):

@@ -82,10 +82,10 @@ def test_a_judge_that_is_served_by_another_model_ends_the_search(tmp_path):
     assert result.summary()["stop_reason"] == "tampered"
 
 
-def with_own_claims(root, expected):
+def with_own_claims(root, *expected):
     rows = tickets(60)
     for row in rows:
-        if row["expected"] == expected:
+        if row["expected"] in expected:
             row["checks"] = [{"type": "claim", "value": f"It suits {row['id']}."}]
     return desk(root, rows, more="case_parallel = 1")
 
@@ -95,6 +95,12 @@ def test_a_baseline_that_costs_more_to_judge_than_the_budget_is_refused_at_the_l
     with pytest.raises(UsageError, match=r"used up the cost budget of \$1"):
         climb(with_own_claims(tmp_path, "manual"), Scripted(GENERAL), judge=judge, budget=Budget(cost=1))
     assert len(judge.requests) == 4
+
+
+def test_a_budget_that_covers_the_verdicts_is_enough_to_prove_a_gain(tmp_path):
+    root, budget = with_own_claims(tmp_path, "billing", "manual", "cannot"), Budget(cost=20, attempts=1)
+    result = climb(root, Scripted(GENERAL), judge=Judge(cost_usd=0.25), budget=budget)
+    assert (result.verdict, result.summary()["cost_usd"]) == ("improved", 60 * 0.25)
 
 
 def test_judging_stops_at_the_cost_budget(tmp_path):

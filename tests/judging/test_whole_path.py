@@ -65,10 +65,10 @@ def test_a_prompt_goes_from_raw_logs_to_a_standing_check_with_claude_as_proposer
         True,
     )
     assert summary["gain"]["low"] > 0
-    cli("check", cwd=root, exits=1)
+    assert cli_json("check", cwd=root, exits=1)["verdict"] == "regressed"
     cli("apply", cwd=root)
     assert GENERAL_RULE in (root / "prompt.txt").read_text()
-    cli("check", cwd=root)
+    assert cli_json("check", cwd=root)["verdict"] == "holds"
 
     to_proposers = "\n".join(request.text for request in server.requests if request.schema is None)
     assert "outputs.jsonl" in to_proposers
