@@ -92,7 +92,12 @@ def report(search: str | None, output: Path | None, markdown: bool, keep_fresh: 
         again = keep_fresh and result.is_alive()
         result.refresh()
         refresh = _REPORT_REFRESH_SECONDS if again else None
-        path.write_text(result.markdown() if markdown else result.html(refresh=refresh), "utf-8")
+        path.write_text(
+            result.markdown()
+            if markdown
+            else result.html(refresh=refresh, comparison=hillclimb.comparison_of(result)),
+            "utf-8",
+        )
         return again
 
     again = write()

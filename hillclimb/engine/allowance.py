@@ -91,10 +91,10 @@ class Allowance:
             1, state.attempts - self._working()
         )
         sizes = state.calibration.split_sizes
-        # The gate and the closing have the held-out cases judged, for the best and for the baseline.
-        judging = (
-            2 * state.preflight_judging_usd * (sum(sizes.values()) / sizes[Split.TRAIN] - 1) if sizes else 0
-        )
+        train, test, holdout = (sizes.get(split, 0) for split in (Split.TRAIN, Split.TEST, Split.HOLDOUT))
+        # Preflight had the baseline judged on train and test. The gate adds the leader on test, and the
+        # closing both sides of the holdout.
+        judging = state.preflight_judging_usd * (test + 2 * holdout) / max(1, train + test)
         foreseen = calls * per_call + runs * state.calibration.cost_usd + judging
         return state.cost_usd + foreseen > limit * (1 + 1e-9)
 

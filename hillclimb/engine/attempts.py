@@ -22,6 +22,7 @@ from hillclimb.model.text import one_line
 from hillclimb.workspace import Changeset, describe
 
 UNCHANGED = "The agent changed nothing."
+_INSTANT_SECONDS = 0.005
 _FULL_DISK_BYTES = 8 * 2**20
 
 
@@ -121,7 +122,13 @@ class Attempts:
         )
         order = Order(candidate.agent, request, "", candidate.id, session.shelf.get(candidate.parent))
         delivery = self._caller.write(order)
-        session.ledger.record(*outcome_of(session, candidate, delivery))
+        # Recovery finds the changeset on disk, so the record of a free and instant call can wait.
+        trivial = (
+            delivery.changeset is not None
+            and delivery.result.cost_usd == 0
+            and delivery.seconds < _INSTANT_SECONDS
+        )
+        session.ledger.record(*outcome_of(session, candidate, delivery), lazily=trivial)
         if not delivery.result.ok:
             require_disk_space(folder)
         self._caller.require_usable(candidate.agent, delivery.result)

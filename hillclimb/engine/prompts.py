@@ -1,5 +1,6 @@
 """Gathers what goes into each prompt. Nothing here reads a held-out case, score or output."""
 
+from functools import cache
 from typing import Any
 
 from attrs import asdict
@@ -30,6 +31,7 @@ class Prompts:
         self._templates = Templates(overrides)
         self._instructions = self._read_instructions()
         self._earlier = digest.inherited(session)
+        self._rules = cache(self._render_rules)
 
     def render(self, name: str, **values: Any) -> str:
         return self._templates.render(name, problem=self._session.problem, terms=self._state.terms, **values)
@@ -48,8 +50,7 @@ class Prompts:
             diagnosis=diagnosis,
             notes=state.notes,
             instructions=self._instructions,
-            protected=self._session.scope.protected[:_PROTECTED],
-            leave_measuring=self._why_not_to_measure(),
+            rules=self._rules(self._why_not_to_measure()),
         )
 
     def stall(self) -> str:
@@ -79,6 +80,10 @@ class Prompts:
             "digest": digest.tried(state),
             "lessons": digest.lessons(state),
         }
+
+    def _render_rules(self, leave_measuring: str) -> str:
+        protected = self._session.scope.protected[:_PROTECTED]
+        return self.render("rules", protected=protected, leave_measuring=leave_measuring).rstrip() + "\n"
 
     def _why_not_to_measure(self) -> str:
         calibration = self._state.calibration

@@ -12,6 +12,7 @@ from hillclimb.engine.keeper import Keeper
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.proposer import Proposer
 from hillclimb.engine.session import Session
+from hillclimb.engine.workshop import WORKER_LOST
 from hillclimb.errors import Blocked
 from hillclimb.model.calls import Operator
 from hillclimb.model.candidate import Action, Candidate, Status
@@ -130,7 +131,8 @@ class Scheduler:
             self._diagnosing = False
 
     def _trip_breaker(self, candidate: Candidate) -> None:
-        if not candidate.paid:
+        # One dead worker loses all its calls at once, which says nothing of the agent.
+        if not candidate.paid or candidate.reason == WORKER_LOST:
             return
         fruitless = candidate.reason == UNCHANGED or (
             candidate.status in (Status.FAILED, Status.LOST) and not candidate.change.digest

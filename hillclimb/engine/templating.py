@@ -16,6 +16,8 @@ _BUILTIN = Path(__file__).with_name("templates")
 
 
 def _fence(text: str, shortest: int) -> str:
+    if "`" not in text:
+        return "`" * shortest
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

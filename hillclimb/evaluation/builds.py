@@ -55,7 +55,7 @@ class Copy:
             self._set_up(setup, job)
         self.built = True
         if not (trusted or self._sealed):
-            self._sealed = self._stamps()
+            self._sealed = self._stamps() if self._builds.problem.setup else self._stamps_as_acquired()
         self._used = not trusted
         return self.place
 
@@ -124,6 +124,17 @@ class Copy:
     def _stamps(self) -> Stamps:
         scratch = stamps_below(self.place.scratch, SCRATCH)
         return stamps_below(self.place.path, "", self._builds.is_unwatched) | scratch
+
+    def _stamps_as_acquired(self) -> Stamps:
+        """What `_stamps` would find before anything has run, without a walk of the project."""
+        unwatched = self._builds.is_unwatched
+        known = self.place.workspace.stamps().items()
+        watched = {
+            path: stamp or FOLDER
+            for path, stamp in known
+            if not (path.startswith(".git/") or unwatched(path, stamp is None))
+        }
+        return watched | stamps_below(self.place.scratch, SCRATCH)
 
     def _locate(self, path: str) -> str:
         name = path.removeprefix(SCRATCH)

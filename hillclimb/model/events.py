@@ -77,6 +77,8 @@ class Called:
     """Else `judge`, `spot check`, `diagnosis` or `council`."""
     candidate: str | None = None
     seconds: float = 0.0
+    log: str = ""
+    """A question's transcript, relative to the search's folder."""
 
 
 @frozen

@@ -140,6 +140,8 @@ class State:
 
     def apply(self, event: events.Event, elapsed: float = 0.0) -> None:
         self.elapsed = elapsed
+        if isinstance(event, events.Proposed | events.Settled | events.Pruned):
+            self.closing = None
         match event:
             case events.Proposed(candidate):
                 self._add(candidate)
@@ -171,7 +173,7 @@ class State:
                 self.terms, self.budget = event, event.budget
                 self._add(Candidate(BASELINE, status=Status.MEASURING))
             case events.Resumed(budget):
-                self.budget, self.ended, self.parked, self.closing = budget, None, None, None
+                self.budget, self.ended, self.parked = budget, None, None
                 self.answers.pop(BASELINE, None)
             case events.Calibrated(calibration, standard):
                 self.calibration, self.standard = calibration, standard

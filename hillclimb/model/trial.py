@@ -43,3 +43,5 @@ class Trial:
     """Infrastructure faults that were rerun on the way."""
     models: Mapping[str, str] = field(factory=dict)
     """Served models that the measure reported, by role: `model`, `grader`."""
+    machine: str = ""
+    """Where it was taken, if on a cluster."""

@@ -49,8 +49,13 @@ class Mirror:
         self._listings: dict[str, tuple[disk.Stamp, list[str]]] = {}
         self._handed_out = 0
 
-    def scan(self, plan: Mapping[str, Source], enter: Callable[[str], bool]) -> tuple[set[str], Found, Found]:
-        """The files that are as planned, the folders entered, and all else that is there."""
+    def scan(
+        self, plan: Mapping[str, Source], enter: Callable[[str], bool], untouched: Set[str] = frozenset()
+    ) -> tuple[set[str], Found, Found]:
+        """The files that are as planned, the folders entered, and all else that is there.
+
+        Files that are known to be `untouched` are not looked at again.
+        """
         intact: set[str] = set()
         others: Found = {}
         folders = {"": self._own_root()}
@@ -59,6 +64,9 @@ class Mirror:
         while pending:
             folder = pending.pop()
             for path in self._children(folder, folders[folder]):
+                if path in untouched and placed[path][1] is plan.get(path):
+                    intact.add(path)
+                    continue
                 status = os.lstat(base + path)
                 if (known := placed.get(path)) and known == (disk.stamp(status), plan.get(path)):
                     if status.st_ctime_ns < handed_out or known[1].is_at(base + path):
@@ -95,9 +103,9 @@ class Mirror:
             self._listings[folder] = stamp, children
         return children
 
-    def reset(self, plan: Mapping[str, Source], folders: Set[str]) -> None:
+    def reset(self, plan: Mapping[str, Source], folders: Set[str], untouched: Set[str] = frozenset()) -> None:
         """Leave exactly the plan's files, and these folders."""
-        intact, present, others = self.scan(plan, folders.__contains__)
+        intact, present, others = self.scan(plan, folders.__contains__, untouched)
         for path in others:
             self._discard(path)
         self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders - present.keys())

@@ -74,6 +74,7 @@ class Workspace:
         self._start = start or Layout.of(baseline, _baseline_files(baseline, private=False), {})
         self._layout = self._start
         self._changeset = UNCHANGED
+        self._untouched: set[str] = set()
         self._mirror = Mirror(str(path))
         self._scratch = Mirror(str(self.scratch))
 
@@ -85,12 +86,17 @@ class Workspace:
     def reset(self, start: Layout, changeset: Changeset, mtime: int) -> None:
         self._start, self._changeset = start, changeset
         self._layout = layout = start.changed(self.baseline, changeset, mtime)
-        self._mirror.reset({**layout.fittings, **layout.project}, layout.folders)
+        untouched, self._untouched = self._untouched, set()
+        self._mirror.reset({**layout.fittings, **layout.project}, layout.folders, untouched)
         self._scratch.reset({}, _SCRATCH_FOLDERS)
 
-    def changes(self) -> Changeset:
-        """Against the baseline, without new files that it ignores. Raises `TooLarge`."""
+    def changes(self, *, final: bool = False) -> Changeset:
+        """Against the baseline, without new files that it ignores. Raises `TooLarge`.
+
+        `final` promises that nothing will write here before the release, which spares the next reset a scan.
+        """
         intact, _, others = self._mirror.scan(self._layout.project, self._may_hold_changes)
+        self._untouched = intact if final else set()
         suspects = {
             path: status for path, status in others.items() if disk.git_mode(status) and self._counts(path)
         }
