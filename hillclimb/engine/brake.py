@@ -13,10 +13,16 @@ class Brake:
         self.stop_file = stop_file
         self.ending: Ended | None = None
         """Why the brake is on."""
+        self._releases = 0
         self._on = threading.Event()
         # Made ahead and renamed, so that the brake still works on a full disk.
         self._spare = stop_file.with_suffix(".off")
         self._spare.touch()
+
+    @property
+    def turn(self) -> int:
+        """Odd while the brake is on. It only grows, so that a worker can tell old news from new."""
+        return 2 * self._releases + bool(self.ending)
 
     def pull(self, ending: Ended) -> None:
         """The first reason given is the one that stands."""
@@ -27,6 +33,7 @@ class Brake:
 
     def release(self) -> None:
         self.ending = None
+        self._releases += 1
         self._on.clear()
         with suppress(FileNotFoundError):
             self.stop_file.rename(self._spare)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
+from hillclimb.engine.crew import Needs
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Workshop
@@ -16,6 +17,7 @@ from hillclimb.evaluation.keep import Crashed
 from hillclimb.evaluation.rig import Reading, Standard, Subject
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Measured, Parked, Spent, Unparked
+from hillclimb.model.evidence import Stage
 from hillclimb.model.journal import converter
 from hillclimb.model.text import one_line
 from hillclimb.model.trial import Split, Trial
@@ -45,7 +47,7 @@ class Lane:
         finally:
             with self._changed:
                 self._inside -= 1
-                self._changed.notify()
+                self._changed.notify(self._width() - self._inside)
 
 
 class Gauge:
@@ -69,7 +71,8 @@ class Gauge:
         session = self._session
         if not (session.problem.guard or session.problem.setup):
             return None
-        return session.crew.run(Workshop.guard, self._subject(candidate), self.standard, fresh)
+        subject, needs = self._subject(candidate), self._needs(candidate, home=False)
+        return session.crew.measure(needs, Workshop.guard, subject, self.standard, fresh)[0]
 
     def trials(
         self, candidates: Sequence[str], split: Split, purpose: str, seed: int | None, fresh_copy: bool
@@ -86,10 +89,11 @@ class Gauge:
 
     def establish(self) -> None:
         """Build, guard and run the baseline. That run is its first trial."""
-        standard = self._session.crew.run(Workshop.establish, self._rng.getrandbits(31))
+        seed = self._rng.getrandbits(31)
+        standard, machine = self._session.crew.measure(Needs(home=True), Workshop.establish, seed)
         self.standard = evolve(standard, reading=None)
         if standard.reading:
-            self._journal([standard.reading], "preflight")
+            self._journal([standard.reading], "preflight", machine)
 
     def account(self, faults: int = 0) -> None:
         """Journal what runs have cost that gave no trial."""
@@ -106,12 +110,26 @@ class Gauge:
         seed = self._rng.getrandbits(31) if seed is None else seed
         subjects = [self._subject(candidates[index]) for index in order]
         warm_up = self._state.noisy and not session.cases and not self._per_run()[1]
-        readings = session.crew.run(
-            Workshop.measure, subjects, split, seed, self.standard, fresh_copy, warm_up
+        # A noisy score is kept on pairs, which share a machine. An exact one is kept on stored runs.
+        may_keep = not self._state.noisy and (purpose != Stage.LEAD or split is not Split.TRAIN)
+        needs = self._needs(candidates[0], home=may_keep or not self._state.calibration)
+        readings, machine = session.crew.measure(
+            needs, Workshop.measure, subjects, split, seed, self.standard, fresh_copy, warm_up
         )
-        return self._journal([readings[order.index(index)] for index in range(len(candidates))], purpose)
+        self.account()
+        as_asked = [readings[order.index(index)] for index in range(len(candidates))]
+        return self._journal(as_asked, purpose, machine)
 
-    def _journal(self, readings: Sequence[Reading], purpose: str) -> list[Trial]:
+    def _needs(self, candidate: str, *, home: bool) -> Needs:
+        state = self._state
+        first = next(iter(state.trials[BASELINE, Split.TRAIN]), None)
+        return Needs(
+            candidate, self._one_at_a_time(), home, first, bool(state.calibration) and not state.noisy
+        )
+
+    def _journal(self, readings: Sequence[Reading], purpose: str, machine: str) -> list[Trial]:
+        if machine:
+            readings = [evolve(each, trial=evolve(each.trial, machine=machine)) for each in readings]
         trials = [
             evolve(reading.trial, score=None) if reading.claims else reading.trial for reading in readings
         ]
@@ -173,12 +191,20 @@ class Gauge:
     def _runs_left(self) -> float:
         return self._allowance.runs_left(*self._per_run())
 
-    def _lane_width(self) -> int:
+    def _one_at_a_time(self) -> bool:
+        """Whether runs on one machine would disturb each other."""
         session = self._session
-        search = session.settings.search
-        if session.problem.time:
-            return session.crew.machines
-        return search.measure_parallel or (session.crew.machines if self._state.noisy else search.parallel)
+        return bool(
+            session.problem.time or (self._state.noisy and not session.settings.search.measure_parallel)
+        )
+
+    def _lane_width(self) -> int:
+        search = self._session.settings.search
+        return (
+            self._session.crew.machines
+            if self._one_at_a_time()
+            else search.measure_parallel or search.parallel
+        )
 
 
 class StepMeter:

@@ -4,25 +4,29 @@ import secrets
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from attrs import define, evolve
 
-from hillclimb.engine import instrument, lock
+from hillclimb.engine import instrument, leftovers, lock
 from hillclimb.engine.brake import Brake
+from hillclimb.engine.cluster import require_dask
+from hillclimb.engine.crew import Crew, LocalCrew
 from hillclimb.engine.folders import SearchFolder, data_folder, problem_key
 from hillclimb.engine.ledger import Ledger
 from hillclimb.engine.privacy import sandbox_for, take_snapshot
 from hillclimb.engine.roster import Roster
 from hillclimb.engine.shelf import Shelf
-from hillclimb.engine.workshop import Crew, LocalCrew, Workshop
+from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.ballots import passes
 from hillclimb.evaluation.keep import Referee
 from hillclimb.execution.sandbox import choose_backend
-from hillclimb.model.events import Opened, Resumed, StopReason
+from hillclimb.model.events import Noticed, Opened, Resumed, StopReason
 from hillclimb.model.records import RunMeta, SearchMeta, SearchState
 from hillclimb.model.state import State
+from hillclimb.model.text import printable
 from hillclimb.problem.cases import CaseSet, read_cases
 from hillclimb.problem.load import dump
 from hillclimb.problem.settings import Settings
@@ -83,6 +87,7 @@ class Session:
         snapshot: Callable[[Problem, Path], Baseline] | None = None,
         label: str = "",
         in_process: Iterable[str] = (),
+        disposable: bool = False,
     ) -> "Session":
         """Snapshot the problem's folder, and start the search's records."""
         if settings.search.seed is None:
@@ -90,10 +95,12 @@ class Session:
         backend = choose_backend(settings.sandbox)
         folder = SearchFolder.of(new_id())
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        leftovers.sweep()
         folder.path.mkdir(parents=True)
         with ExitStack() as undo, ExitStack() as resources:
             undo.callback(erase, store, folder.path.name)
             resources.callback(lock.hold(folder).release)
+            mark = leftovers.mark_disposable(folder)
             baseline = (snapshot or take_snapshot)(problem, folder.baseline)
             scope = instrument.scope_of(problem, baseline)
             meta = SearchMeta(
@@ -110,6 +117,8 @@ class Session:
             )
             ledger = Ledger(meta.key, store.journal(meta.key))
             ledger.record(_terms(meta, problem, settings, backend))
+            if not disposable:
+                mark.unlink()
             store.record_search(meta)
             session = cls._assemble(
                 meta, problem, settings, store, roster, ledger, baseline, scope, resources
@@ -159,7 +168,25 @@ class Session:
         resources.callback(remove, str(room))
         brake = Brake(room / "stop")
         sandbox = sandbox_for(problem, settings.sandbox, baseline, cases, store)
-        crew = LocalCrew(Workshop(problem, baseline, scope, cases, roster, folder, sandbox, brake.stop_file))
+        workshop = Workshop(
+            problem,
+            baseline,
+            scope,
+            cases,
+            roster,
+            folder,
+            sandbox,
+            brake.stop_file,
+            settings.search.parallel,
+        )
+        crew: Crew = LocalCrew(workshop)
+        if settings.search.executor != "threads":
+            require_dask()
+            from hillclimb.engine.cluster.crew import ClusterCrew
+            from hillclimb.engine.cluster.station import Kit
+
+            kit = Kit(problem, settings, sandbox.hidden)
+            crew = ClusterCrew(kit, folder, brake, workshop, partial(_notice, ledger))
         resources.callback(crew.close)
         shelf = Shelf(folder, baseline, state, settings.search.merge)
         referee = Referee(state, problem, settings.keep, cases)
@@ -190,6 +217,12 @@ class Session:
 
     def close(self) -> None:
         self._resources.close()
+
+
+def _notice(ledger: Ledger, text: str) -> None:
+    with ledger.lock:
+        if not ledger.state.ended and text not in ledger.state.notices:
+            ledger.record(Noticed(printable(text)))
 
 
 def _terms(meta: SearchMeta, problem: Problem, settings: Settings, backend: str) -> Opened:

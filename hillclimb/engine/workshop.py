@@ -4,13 +4,13 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from attrs import evolve, field, frozen
 
 from hillclimb.engine.folders import SearchFolder
+from hillclimb.engine.leftovers import WORKDIR_NOTE
 from hillclimb.engine.roster import Member, Roster
 from hillclimb.errors import HillclimbError, RecordError
 from hillclimb.evaluation.rig import Reading, Rig, Standard, Subject
@@ -23,10 +23,7 @@ from hillclimb.problem.spec import Problem
 from hillclimb.protocols import RecoverableAgent
 from hillclimb.workspace import Baseline, Changeset, Pool, Scope, TooLarge, Workspace
 
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
-
-_WORKDIR_NOTE = "workdir"
+WORKER_LOST = "Its worker was lost during the call."
 # Shorter values turn up in honest files by chance.
 _SHORTEST_SECRET = 12
 
@@ -66,6 +63,11 @@ def saved_changeset(folder: Path) -> Changeset | None:
         return None
 
 
+def note_workdir(folder: Path, workdir: Path, scratch: Path) -> None:
+    """Leave word in a candidate's folder of where its call takes place, for `Workshop.salvage`."""
+    (folder / WORKDIR_NOTE).write_text(f"{workdir}\n{scratch}")
+
+
 class Workshop:
     """Its methods are the jobs: each goes from plain data to plain data."""
 
@@ -79,6 +81,7 @@ class Workshop:
         folder: SearchFolder,
         sandbox: SandboxSettings,
         stop_file: Path,
+        parallel: int = 1,
     ) -> None:
         self._baseline = baseline
         self._scope = scope
@@ -92,8 +95,12 @@ class Workshop:
         self._sandbox = sandbox
         self._stop_file = stop_file
         self._room = stop_file.parent
-        self.rig = Rig(problem, baseline, scope, cases, self._room / "m", sandbox, stop_file=stop_file)
-        links = shared_root(sandbox.backend, problem.root)
+        # Each slot's guarded copy has to last until it is measured, beside the leader's and the best's.
+        built = max(4, parallel + 2)
+        self.rig = Rig(
+            problem, baseline, scope, cases, self._room / "m", sandbox, stop_file=stop_file, keep_built=built
+        )
+        links = shared_root(sandbox.backend, sandbox.project or problem.root)
         self._pool = Pool(baseline, self._room / "a", shared_root=links)
         self._recoverable = {
             spec for spec, member in roster.proposers.items() if isinstance(member.agent, RecoverableAgent)
@@ -106,7 +113,7 @@ class Workshop:
         folder.mkdir(parents=True, exist_ok=True)
         with self._pool.lease(order.start) as workspace:
             if order.agent in self._recoverable:
-                (folder / _WORKDIR_NOTE).write_text(f"{workspace.path}\n{workspace.scratch}")
+                note_workdir(folder, workspace.path, workspace.scratch)
             request = self._placed(
                 order, workspace.path, workspace.scratch, editable=self._editable(order.start)
             )
@@ -122,7 +129,7 @@ class Workshop:
         member, folder = self._roster.proposers[order.agent], self._folder.candidate(order.candidate)
         assert isinstance(member.agent, RecoverableAgent)
         try:
-            workdir, scratch = map(Path, (folder / _WORKDIR_NOTE).read_text().splitlines())
+            workdir, scratch = map(Path, (folder / WORKDIR_NOTE).read_text().splitlines())
         except (FileNotFoundError, ValueError):
             return None
         result = member.agent.recover(evolve(self._placed(order, workdir, scratch), model=member.model))
@@ -130,6 +137,8 @@ class Workshop:
             return Delivery(result) if result else None
         if (changeset := saved_changeset(folder)) is not None:
             return Delivery(result, changeset=changeset)
+        if not workdir.is_dir():
+            return Delivery(evolve(result, ok=False, failure=Failure.CANCELLED))
         return self._collect(Workspace.at(self._baseline, workdir), folder, Delivery(result))
 
     def ask(self, order: Order) -> Delivery:
@@ -231,40 +240,3 @@ def _invoke(member: Member, request: OperatorRequest) -> tuple[OperatorResult, f
     if result.cost_usd is None and member.free:
         result = evolve(result, cost_usd=0.0)
     return result, round(time.monotonic() - began, 3)
-
-
-class Crew(Protocol):
-    """Runs jobs somewhere. `run` blocks, and is called from many threads."""
-
-    machines: int
-
-    def run(
-        self,
-        job: Callable[Concatenate[Workshop, Arguments], Outcome],
-        /,
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Outcome: ...
-
-    def close(self) -> None: ...
-
-
-class LocalCrew:
-    """Runs each job on the thread that asks for it, since jobs mostly wait on processes."""
-
-    machines = 1
-
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop = workshop
-
-    def run(
-        self,
-        job: Callable[Concatenate[Workshop, Arguments], Outcome],
-        /,
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Outcome:
-        return job(self._workshop, *args, **kwargs)
-
-    def close(self) -> None:
-        self._workshop.close()
