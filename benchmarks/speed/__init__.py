@@ -1,0 +1,1 @@
+"""Times hillclimb at every size, beside other tools. docs/speed.md has the method."""
