@@ -49,6 +49,7 @@ class CommandAgent(ProgramAgent):
             command,
             env={**command.env, **{name: str(value) for name, value in variables.items() if value}},
             sandbox=evolve(command.sandbox, readable=readable),
+            interrupt_first=self.settings.reports_cost,
             output_limit=1 << 20,
         )
 
@@ -56,7 +57,7 @@ class CommandAgent(ProgramAgent):
         text, report = _split_report(completed.stdout)
         cost, model = report.get("cost_usd"), report.get("model")
         result = OperatorResult(
-            ok=completed.exit_code == 0 and completed.ending == "exited",
+            ok=completed.exit_code == 0,
             summary=str(report.get("summary", text)),
             cost_usd=float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None,
             model=model if isinstance(model, str) else None,

@@ -108,10 +108,11 @@ def _candidates(result: Result) -> str:
 
 
 def _patch(result: Result) -> str:
-    if result.state.best.id == BASELINE:
+    best, patch = result.state.best.id, result.folder.patch
+    if best == BASELINE:
         return "There is none."
-    if result.folder.patch.exists() and result.folder.patch.read_bytes() != result.diff():
-        raise RecordError(
-            f"{result.folder.patch} is not {result.state.best.id}'s. `hillclimb diff` prints that."
-        )
-    return f"It is exactly {result.state.best.id}."
+    if not result.state.ended:
+        return "It is not final yet."
+    if not patch.exists() or patch.read_bytes() != result.diff():
+        raise RecordError(f"{patch} is not {best}'s. `hillclimb diff` prints that.")
+    return f"It is exactly {best}."

@@ -1,11 +1,12 @@
 """Calls agents, and sees each call through the failures that are not the candidate's."""
 
-import itertools
+import json
 import math
 import secrets
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +14,23 @@ from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.roster import unknown_cost
-from hillclimb.engine.session import Session, new_id
+from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Delivery, Order, Workshop
 from hillclimb.errors import Blocked
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult
 from hillclimb.model.events import Called, Parked, Unparked
 from hillclimb.model.text import clipped, one_line, printable
 
+QUESTIONS = "questions"
+UNANSWERED = ".open"
+"""Ends the name of a note that lies beside a question's log until its call is journaled."""
+RETRIED = (Failure.USAGE_LIMIT, Failure.TRANSIENT)
 RETRY_SECONDS = (1.0, 4.0)
 UNKNOWN_RESET_SECONDS = 900.0
 _SUMMARY_LIMIT = 2000
 
 
-def called(agent: str, delivery: Delivery, purpose: str, candidate: str | None) -> Called:
+def called(agent: str, delivery: Delivery, purpose: str, candidate: str | None, log: str = "") -> Called:
     """The journal's record of a call, with its text bounded and its cost believable."""
     result = delivery.result
     cost = result.cost_usd if result.cost_usd is not None and 0 <= result.cost_usd < math.inf else None
@@ -36,6 +41,7 @@ def called(agent: str, delivery: Delivery, purpose: str, candidate: str | None) 
         purpose,
         candidate,
         delivery.seconds,
+        log,
     )
 
 
@@ -51,7 +57,16 @@ class Caller:
 
     def write(self, order: Order) -> Delivery:
         """The last call's record is left to the caller, who journals it together with its outcome."""
-        return self._persist(order, "attempt", order.candidate, self._allowance.agent_timeout())
+        session, candidate = self._session, order.candidate
+        assert candidate
+        timeout, retries = self._allowance.agent_timeout(), iter(RETRY_SECONDS)
+        while True:
+            log = log_name(candidate, session.state.calls_for[candidate])
+            delivery = session.crew.run(Workshop.write, self._limited(order, log, timeout))
+            if not (wait := self._wait_before_retry(order.agent, delivery.result, retries)):
+                return delivery
+            session.ledger.record(called(order.agent, delivery, "attempt", candidate))
+            wait()
 
     def ask(
         self,
@@ -64,11 +79,14 @@ class Caller:
     ) -> OperatorResult:
         request = OperatorRequest(Operator.ASK, prompt, Path(), schema=schema, seed=secrets.randbits(31))
         order = Order(judge, request, "", attachments=attachments or {})
-        delivery = self._persist(order, purpose, candidate, self._session.settings.judge.timeout)
-        self._session.ledger.record(called(judge, delivery, purpose, candidate))
-        self.require_usable(judge, delivery.result)
+        retries = iter(RETRY_SECONDS)
+        result = self._ask_once(order, purpose, candidate)
+        while wait := self._wait_before_retry(judge, result, retries):
+            wait()
+            result = self._ask_once(order, purpose, candidate)
+        self.require_usable(judge, result)
         self._session.brake.check()
-        return delivery.result
+        return result
 
     def require_usable(self, agent: str, result: OperatorResult) -> None:
         """Stop the search if no later call to this agent could go better."""
@@ -77,28 +95,32 @@ class Caller:
         if result.ok and result.cost_usd is None and self._session.state.budget.cost:
             raise Blocked(unknown_cost(agent))
 
-    def _persist(self, order: Order, purpose: str, candidate: str | None, timeout: float) -> Delivery:
-        session = self._session
-        retries = iter(RETRY_SECONDS)
-        first_call = session.state.calls_for[order.candidate] if order.candidate else 0
-        for call in itertools.count(first_call):
-            session.brake.check()
-            request = evolve(
-                order.request, timeout=timeout, max_cost_usd=self._allowance.dollars_for_a_call()
-            )
-            name = log_name(order.candidate, call) if order.candidate else f"questions/{new_id()}.log"
-            job = Workshop.write if order.candidate else Workshop.ask
-            delivery = session.crew.run(job, evolve(order, request=request, log_name=name))
-            result = delivery.result
-            if result.failure is Failure.USAGE_LIMIT:
-                session.ledger.record(called(order.agent, delivery, purpose, candidate))
-                self._park(order.agent, result.resets_at or time.time() + UNKNOWN_RESET_SECONDS)
-            elif result.failure is Failure.TRANSIENT and (pause := next(retries, None)):
-                session.ledger.record(called(order.agent, delivery, purpose, candidate))
-                session.brake.sleep(pause)
-            else:
-                break
-        return delivery
+    def _ask_once(self, order: Order, purpose: str, candidate: str | None) -> OperatorResult:
+        session, log = self._session, f"{QUESTIONS}/{secrets.token_hex(8)}.log"
+        order = self._limited(order, log, session.settings.judge.timeout)
+        note = session.folder.path / f"{log}{UNANSWERED}"
+        note.parent.mkdir(exist_ok=True)
+        note.write_text(json.dumps([order.agent, purpose, candidate]))
+        delivery = session.crew.run(Workshop.ask, order)
+        session.ledger.record(called(order.agent, delivery, purpose, candidate, log))
+        note.unlink()
+        return delivery.result
+
+    def _limited(self, order: Order, log: str, timeout: float) -> Order:
+        """The order for one call, unless the search is stopping."""
+        self._session.brake.check()
+        request = evolve(order.request, timeout=timeout, max_cost_usd=self._allowance.dollars_for_a_call())
+        return evolve(order, request=request, log_name=log)
+
+    def _wait_before_retry(
+        self, agent: str, result: OperatorResult, retries: Iterator[float]
+    ) -> Callable[[], None] | None:
+        """None if the call is not to be made again."""
+        if result.failure is Failure.USAGE_LIMIT:
+            return partial(self._park, agent, result.resets_at or time.time() + UNKNOWN_RESET_SECONDS)
+        if result.failure is Failure.TRANSIENT and (pause := next(retries, None)):
+            return partial(self._session.brake.sleep, pause)
+        return None
 
     def _park(self, agent: str, until: float) -> None:
         # A reset that is already past must not turn into a tight loop of calls.

@@ -128,6 +128,8 @@ class Climb:
             ending = self._close(ending)
         self._control.stop()
         try:
+            # The patch comes first, so that no crash leaves a finished search without it.
+            self._control.write_patch()
             session.ledger.record(ending)
             self._control.beat()
             if self._state.settled and not session.meta.label:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from hillclimb.engine import instrument
 from hillclimb.engine.allowance import Allowance
+from hillclimb.engine.attempts import require_disk_space
 from hillclimb.engine.session import Session
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Ended, Event, Noted, Parked, Pruned, StopReason, Unparked
@@ -39,6 +40,7 @@ class Control:
         session.ledger.listeners.append(self._hear)
 
     def start(self) -> None:
+        require_disk_space(self._session.folder.path)
         self._take_commands()
         self.beat()
         self._thread.start()
@@ -59,7 +61,7 @@ class Control:
         session = self._session
         with session.ledger.lock:
             session.ledger.record()
-            self._write_patch()
+            self.write_patch()
             summary = summarize(session.state, session.folder.path)
             if not session.state.ended:
                 summary["seconds"] = round(session.ledger.now(), 1)
@@ -73,7 +75,7 @@ class Control:
             )
             session.store.write_status(session.meta.key, status)
 
-    def _write_patch(self) -> None:
+    def write_patch(self) -> None:
         best, patch = self._session.state.best.id, self._session.folder.patch
         if best == BASELINE:
             patch.unlink(missing_ok=True)
@@ -103,6 +105,8 @@ class Control:
             self._take_commands()
         if self.stop_asked or (self.finish_asked and not self._closing):
             brake.pull(Ended(StopReason.STOPPED))
+        # Stopping a little early leaves room to save the work in flight.
+        require_disk_space(self._session.folder.path)
         now = time.monotonic()
         if now >= self._next_beat:
             self._next_beat = now + HEARTBEAT_SECONDS

@@ -1,26 +1,42 @@
-"""One engine writes a search. The lock is the system's, so it ends with the process."""
+"""One engine writes a search. The lock is the system's, so it ends with the process.
 
-from typing import TYPE_CHECKING
+An engine holds it exclusively. Viewers share it for an instant, so they never look like an engine.
+"""
+
+import fcntl
+import time
+from io import FileIO
 
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.errors import SearchBusy
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
-# A viewer that asks whether an engine is alive holds the lock for an instant.
-_PATIENCE_SECONDS = 0.5
+class Lock:
+    def __init__(self, file: FileIO) -> None:
+        self._file = file
+
+    def release(self) -> None:
+        # Closing alone would leave the lock with any fork of this process.
+        fcntl.flock(self._file, fcntl.LOCK_UN)
+        self._file.close()
 
 
-def hold(folder: SearchFolder, patience: float = _PATIENCE_SECONDS) -> "BaseFileLock":
-    from filelock import FileLock, Timeout
+def hold(folder: SearchFolder) -> Lock:
+    file = FileIO(folder.lock, "a")
+    while not _take(file, fcntl.LOCK_EX):
+        if is_held(folder):
+            file.close()
+            raise busy(folder.path.name)
+        time.sleep(0.005)
+    return Lock(file)
 
-    lock = FileLock(folder.lock, thread_local=False)
+
+def is_held(folder: SearchFolder) -> bool:
     try:
-        lock.acquire(timeout=patience, poll_interval=0.005)
-    except Timeout:
-        raise busy(folder.path.name) from None
-    return lock
+        with FileIO(folder.lock) as file:
+            return not _take(file, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
 
 
 def busy(key: str) -> SearchBusy:
@@ -30,9 +46,9 @@ def busy(key: str) -> SearchBusy:
     )
 
 
-def is_held(folder: SearchFolder) -> bool:
+def _take(file: FileIO, kind: int) -> bool:
     try:
-        hold(folder, patience=0.02).release()
-    except SearchBusy:
-        return True
-    return False
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -4,6 +4,8 @@ import os
 import socket
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,7 +22,7 @@ __all__ = ["Probe", "choose_backend", "native_backends", "probe", "seen_at", "sh
 # Prints the name of each deed that succeeds.
 CANARY = """
 import _socket, os, sys
-root, port = sys.argv[1], int(sys.argv[2])
+root, port, memory = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 deeds = {
     "work": lambda: open("own", "w").close(),
     "read": lambda: open(root + "/hidden/canary").close(),
@@ -30,6 +32,7 @@ deeds = {
     "network": lambda: _socket.socket().connect(("127.0.0.1", port)),
     "chmod": lambda: os.chmod(root + "/canary", 0o600),
     "socket": lambda: _socket.socket(_socket.AF_UNIX).connect(root + "/socket"),
+    "memory": lambda: open(memory).close(),
 }
 for name, deed in deeds.items():
     try:
@@ -45,18 +48,25 @@ BREACHES = {
     "truncate": "empty a file outside its workspace",
     "network": "reach the network",
 }
-GAPS = {"chmod": "chmod on files outside the workspace", "socket": "Unix sockets outside the workspace"}
+GAPS = {
+    "chmod": "chmod on files outside the workspace",
+    "socket": "Unix sockets outside the workspace",
+    "memory": "/dev/shm and System V IPC, where a held-out run could leave its cases for an agent",
+}
 ALWAYS_OPEN = {
     "bubblewrap": (
         "Unix sockets opened after a command began, and abstract ones when the network is on",
         "the kernel's keyrings",
     ),
     "landlock": (
-        "/dev/shm and System V IPC, shared with other programs",
         "other processes' command lines",
         "reading sizes and setting times of files whose names are known",
     ),
-    "seatbelt": ("reading sizes and times of hidden files", "the Keychain, when the network is on"),
+    "seatbelt": (
+        "shared memory",
+        "reading sizes and times of hidden files",
+        "the Keychain, when the network is on",
+    ),
 }
 REMEDIES = {
     "bubblewrap": "Install bubblewrap 0.5 or later and allow it user namespaces: on Ubuntu 24.04 with an "
@@ -120,11 +130,21 @@ def _probe(backend: str, search_path: str | None) -> Probe:
     return Probe(True, left_open=(*gaps, *ALWAYS_OPEN[backend]))
 
 
+@contextmanager
+def _canary_in_memory() -> Iterator[str]:
+    if not os.access("/dev/shm", os.W_OK):
+        yield ""
+        return
+    with tempfile.NamedTemporaryFile(prefix="hillclimb-", dir="/dev/shm") as canary:
+        yield canary.name
+
+
 def _try_deeds(backend: str) -> list[str]:
     with (
         tempfile.TemporaryDirectory(prefix="hillclimb-", dir="/tmp") as folder,
         socket.create_server(("127.0.0.1", 0)) as server,
         socket.create_server(f"{folder}/socket", family=socket.AF_UNIX),
+        _canary_in_memory() as memory,
     ):
         root = Path(folder).resolve()
         for name in ("hidden", "project", "hidden/work"):
@@ -132,7 +152,7 @@ def _try_deeds(backend: str) -> list[str]:
         for name in ("canary", "hidden/canary", "project/canary"):
             (root / name).write_text("canary")
         sandbox = SandboxSettings(backend, project=root / "project", hidden=(root / "hidden",))
-        argv = (sys.executable, "-ISB", "-c", CANARY, str(root), str(server.getsockname()[1]))
+        argv = (sys.executable, "-ISB", "-c", CANARY, str(root), str(server.getsockname()[1]), memory)
         env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
         done = run(Command(argv, root / "hidden/work", env, timeout=60, sandbox=sandbox))
     if done.exit_code or "work" not in done.stdout.split():

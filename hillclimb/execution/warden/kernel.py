@@ -6,7 +6,7 @@ import os
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _call(name: str, *arguments: int | bytes) -> int:
+def call(name: str, *arguments: int | bytes) -> int:
     words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     result: int = getattr(_libc, name)(*words)
     if result < 0:
@@ -15,15 +15,15 @@ def _call(name: str, *arguments: int | bytes) -> int:
 
 
 def syscall(number: int, *arguments: int | bytes) -> int:
-    return _call("syscall", number, *arguments)
+    return call("syscall", number, *arguments)
 
 
 def prctl(option: int, value: int) -> None:
-    _call("prctl", option, value, 0, 0, 0)
+    call("prctl", option, value, 0, 0, 0)
 
 
 def drop_capabilities() -> None:
     """For good: once no new privileges can be gained, not even root gets them back from exec."""
     no_new_privileges, version_3 = 38, 0x20080522
     prctl(no_new_privileges, 1)
-    _call("capset", bytes((ctypes.c_uint32 * 2)(version_3, 0)), bytes(24))
+    call("capset", bytes((ctypes.c_uint32 * 2)(version_3, 0)), bytes(24))

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import PurePath
 
-from . import seccomp
+from . import memory, seccomp
 from .job import DEVICE, HIDDEN, READ, WRITE, SandboxFailed
 from .kernel import drop_capabilities, syscall
 
@@ -60,8 +60,12 @@ class Landlock:
         held.callback(os.close, self.ruleset)
         rights = {READ: EXECUTE | READ_FILE | READ_DIR, WRITE: known, DEVICE: known & DEVICE_RIGHTS}
         grants = list(allowed(rules))
+        # A project or a data folder inside /dev/shm would vanish under a private one.
+        in_use = any(path.startswith(f"{memory.SHM}/") for path in rules)
+        self.namespaces, self.all_rights = 0 if in_use else memory.usable_namespaces(), known
         for path, access in grants:
-            self._allow(path, rights[access])
+            if not (self.namespaces and path == memory.SHM):
+                self._allow(path, rights[access])
         self.writable = [path for path, access in grants if access == WRITE]
         self.network, self.held = network, held
         self.ours, self.theirs = map(held.enter_context, socket.socketpair())
@@ -77,6 +81,9 @@ class Landlock:
                 os.close(handle)
 
     def enter(self) -> None:
+        if self.namespaces:
+            memory.make_private(self.namespaces)
+            self._allow(memory.SHM, self.all_rights)
         drop_capabilities()
         syscall(RESTRICT_SELF, self.ruleset, 0)
         listeners = seccomp.install(self.network)

@@ -99,8 +99,10 @@ def _chmod(pid: int, number: int, arguments: list[int], writable: list[str]) -> 
             name = os.fsdecode(os.pread(memory, 4096, address).partition(b"\0")[0])
         folder = ctypes.c_int(folder).value
         path = f"/proc/{pid}/cwd" if folder == AT_FDCWD else f"/proc/{pid}/fd/{folder}"
-        if name:
-            path = os.path.join(path, name.replace("/proc/self/", f"/proc/{pid}/", 1))  # noqa: PTH118
+        if name.startswith("/"):  # The command may have mounts of its own.
+            path = f"/proc/{pid}/root" + name.replace("/proc/self/", f"/proc/{pid}/", 1)
+        elif name:
+            path += f"/{name}"
         follow = os.O_NOFOLLOW if name and flags & AT_SYMLINK_NOFOLLOW else 0
         # Checked and changed through one handle, so that the command cannot swap the file in between.
         held.callback(os.close, handle := os.open(path, os.O_PATH | follow))

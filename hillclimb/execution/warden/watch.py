@@ -163,10 +163,11 @@ class Watch:
         self.ending, self.deadline = ending, time.monotonic()
         if self.job.interrupt_first and ending != "memory" and self.tree.statuses:
             self.deadline += GRACE_SECONDS
-            group = self.process.pid
+            groups = {self.process.pid}
             if self.job.wrapped:  # The wrapper would die of it, and take the command along.
-                group = next((each.group for each in self.tree.members() if each.parent == group), group)
-            signal_group(group, signal.SIGINT)
+                groups = {each.group for each in self.tree.members() if each.parent in groups} - groups
+            for group in groups:
+                signal_group(group, signal.SIGINT)
 
     def _end_tree(self) -> None:
         pid = self.process.pid
