@@ -51,8 +51,8 @@ def _perturb(request: OperatorRequest, rng: Random) -> str:
     count = min(len(files[name]), 1 + int(rng.expovariate(0.5 if is_draft else 1.2)))
     values = {literal: _moved(literal, rng, bold=is_draft) for literal in rng.sample(files[name], count)}
     (request.workdir / name).write_bytes(rewritten(files[name][0].string, values))
-    moves = ", ".join(f"{value!r} for {literal['number'].decode()}" for literal, value in values.items())
-    return f"{name} does better with {moves}."
+    moves = ", ".join(f"{literal['number'].decode()} to {value!r}" for literal, value in values.items())
+    return f"in {name}, move {moves}."
 
 
 def _moved(literal: Literal, rng: Random, *, bold: bool) -> float:

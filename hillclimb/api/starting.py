@@ -1,6 +1,8 @@
 """First steps: the examples, a starter file, and a look at a problem before any agent is paid."""
 
+import shlex
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 from statistics import fmean, stdev
@@ -13,7 +15,7 @@ from hillclimb.api.search import Search
 from hillclimb.engine import preflight
 from hillclimb.errors import UsageError, suggestion
 from hillclimb.model.candidate import BASELINE
-from hillclimb.problem.load import FILE_NAME
+from hillclimb.problem.load import FILE_NAME, load
 from hillclimb.problem.starter import starter_toml
 from hillclimb.report.text import preflight_text
 
@@ -50,6 +52,9 @@ def demo(**options: Unpack[Options]) -> Search:
     """A search that needs no model and no network, on a copy of the circle-packing example."""
     (folder,) = init(tempfile.mkdtemp(prefix="hillclimb-demo-"), example="circles")
     defaults = {"search.agents": ["dummy"], "budget.attempts": DEMO_ATTEMPTS, "search.seed": 1}
+    # This Python is sure to exist, and starts faster than a version manager's shim.
+    for key, line in load(folder)[0].commands.items():
+        defaults[key] = line.replace("python3", f"{shlex.quote(sys.executable)} -S")
     options["settings"] = {**defaults, **(options.get("settings") or {})}
     return Search.start(folder, **options)
 
