@@ -9,7 +9,6 @@ from hillclimb.api import catalog, sidelines
 from hillclimb.api.plan import Options, Plan, Source
 from hillclimb.api.reference import Reference, holds_reference
 from hillclimb.api.result import Result
-from hillclimb.engine import preflight
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import problem_key
 from hillclimb.engine.proposer import bring_in
@@ -108,7 +107,7 @@ def _bring_in(bench: Bench, replaced: sidelines.Versions) -> str:
 
 def _duel(bench: Bench, tree: str, reference: Reference) -> dict[str, Any]:
     try:
-        preflight.calibrate(bench.session, bench.gauge)
+        sidelines.prepare(bench, changed=tree != BASELINE)
     except UsageError as error:
         raise UsageError(
             f"The best of search {reference.search} is the baseline of this check. {error}\n"
@@ -116,7 +115,7 @@ def _duel(bench: Bench, tree: str, reference: Reference) -> dict[str, Any]:
         ) from error
     if tree == BASELINE:
         same = sidelines.refusal(BASELINE, Reason.NO_CHANGE, "The files in scope are exactly the best's.")
-        return _verdict(bench, reference, evolve(same, score=bench.session.state.best.score))
+        return _verdict(bench, reference, same)
     return _verdict(bench, reference, _judge(bench, tree))
 
 
@@ -132,7 +131,7 @@ def _judge(bench: Bench, tree: str) -> Decision:
             session.ledger.record(Decided(decision))
     except Crashed as crash:
         return sidelines.refusal(tree, Reason.BUGGY, crash.trial.error)
-    return decision if decision.detail else sidelines.reestimated(bench, decision)
+    return sidelines.reestimated(bench, decision)
 
 
 def _verdict(bench: Bench, reference: Reference, decision: Decision) -> dict[str, Any]:

@@ -2,10 +2,8 @@
 
 import secrets
 import shlex
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 from attrs import asdict, evolve, filters
@@ -15,8 +13,6 @@ from hillclimb.api.plan import Options, Plan, Source, needs_judge, with_settings
 from hillclimb.api.result import Result
 from hillclimb.api.search import Search, run_to_end
 from hillclimb.engine.carry import copied
-from hillclimb.engine.folders import data_folder
-from hillclimb.engine.privacy import take_snapshot
 from hillclimb.engine.session import new_run
 from hillclimb.errors import Blocked, UsageError
 from hillclimb.evaluation.keep.stats import mean_gain
@@ -48,9 +44,9 @@ def compare(
     labels, first = list(plans), next(iter(plans.values()))
     seed = secrets.randbelow(2**30) if first.settings.search.seed is None else first.settings.search.seed
     run = new_run(first.store(), "compare")
-    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=data_folder(), prefix="compare-") as folder:
-        baseline = take_snapshot(first.problem, Path(folder, "baseline"))
+    # The bench measures nothing. It holds the one snapshot that every search copies.
+    with first.bench() as bench:
+        baseline = bench.session.baseline
         for repeat in range(repeats):
             # Each arm goes first in its turn, so that drift in the machine or the model favours none.
             turn = repeat % len(labels)

@@ -150,7 +150,14 @@ class Plan:
         store = stores.create("files", data_folder())
         settings = evolve(self.settings, search=evolve(self.settings.search, review=False))
         session = Session.create(
-            self.problem, settings, store, self.roster, new_id(), label=SIDE_LABEL, snapshot=self.snapshot
+            self.problem,
+            settings,
+            store,
+            self.roster,
+            new_id(),
+            label=SIDE_LABEL,
+            snapshot=self.snapshot,
+            disposable=True,
         )
         session.ledger.listeners.append(_refuse_to_wait)
         try:

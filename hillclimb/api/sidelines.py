@@ -12,21 +12,22 @@ from attrs import asdict, evolve
 from hillclimb.api import catalog
 from hillclimb.api.plan import Plan
 from hillclimb.api.result import Result
-from hillclimb.engine import instrument
+from hillclimb.engine import instrument, preflight
 from hillclimb.engine.carry import amended
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import problem_folder
 from hillclimb.engine.privacy import take_snapshot
 from hillclimb.engine.session import new_id
-from hillclimb.errors import UsageError
+from hillclimb.errors import Blocked, InfrastructureFault, UsageError
 from hillclimb.evaluation.keep import Crashed
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import GateOpened
 from hillclimb.model.evidence import Decision, Reason, Stage
 from hillclimb.model.records import SearchState
+from hillclimb.model.trial import Split
 from hillclimb.problem.spec import Problem
 from hillclimb.report.explain import why
-from hillclimb.workspace import Baseline, Changeset, File, Scope
+from hillclimb.workspace import Baseline, File, Scope
 
 Versions = Mapping[str, File | None]
 
@@ -55,11 +56,18 @@ def rewound(plan: Plan, earlier: Callable[[Scope], Versions]) -> Iterator[tuple[
         return amended(live, {path: versions[path] for path in replaced}) if replaced else live
 
     with evolve(plan, problem=evolve(plan.problem, council=None), snapshot=snapshot).bench() as bench:
-        yield bench, replaced
+        try:
+            yield bench, replaced
+        except InfrastructureFault as fault:
+            raise Blocked(f"There is no verdict, as the measure is out of order. {fault}") from fault
 
 
-def within(scope: Scope, versions: Versions) -> Changeset:
-    return Changeset.of({path: file for path, file in versions.items() if scope.allows(path)})
+def prepare(bench: Bench, *, changed: bool) -> None:
+    """Measure the baseline. With nothing to compare it with, it only has to work."""
+    if changed:
+        preflight.calibrate(bench.session, bench.gauge)
+    else:
+        bench.gauge.establish()
 
 
 def refusal(candidate: str, reason: Reason, detail: str) -> Decision:
@@ -79,18 +87,13 @@ def prove(bench: Bench, candidate: str, subject: str) -> tuple[Decision, int]:
     while True:
         if session.referee.is_read():
             # A deterministic measure has nothing new to say of a change that it has seen.
-            read = _book(
-                session.problem.root, subject, new_id() if state.noisy else _digest(bench, candidate)
-            )
+            entry = new_id() if state.noisy else state.candidates[candidate].change.digest
+            read = _book(session.problem.root, subject, entry)
             session.ledger.record(*[GateOpened(candidate)] * (read - 1 - state.reads_since_keep))
         if bench.keeper.gate(candidate).passed:
             bench.keeper.close(holdout=False)
         if state.decisions[-1].reason is not Reason.MISMATCH:
             return state.decisions[-1], read
-
-
-def _digest(bench: Bench, candidate: str) -> str:
-    return bench.session.state.candidates[candidate].change.digest
 
 
 def _book(root: Path, subject: str, entry: str) -> int:
@@ -118,18 +121,23 @@ def reestimated(bench: Bench, decision: Decision) -> Decision:
         gain = session.referee.compare(bench.gauge.meter(Stage.CLOSING), decision.candidate, BASELINE, pairs)
     except Crashed as crash:
         return refusal(decision.candidate, Reason.BUGGY, crash.trial.error)
-    return evolve(decision, gain=gain, score=before + state.sign * gain.estimate, detail="")
+    return evolve(decision, gain=gain, score=before + state.sign * gain.estimate)
 
 
 def findings(bench: Bench, decision: Decision) -> dict[str, Any]:
     """A decision, in the words of a search's summary."""
     state = bench.session.state
-    before = state.candidates[BASELINE].score if decision.against_score is None else decision.against_score
+    before, detail = decision.against_score, why(decision)
+    if before is None and (runs := state.trials[BASELINE, Split.TRAIN]):
+        before = (state.calibration or runs[0]).score
+    if decision.gain:
+        # The gain has a key of its own, so its sentence is worth keeping only where it counts cases.
+        detail = f"{why(evolve(decision, detail=''))} {decision.detail * bool(bench.session.cases)}".strip()
     return {
         "reason": decision.reason.value,
-        "detail": why(decision),
+        "detail": detail,
         "baseline": {"score": before},
-        "candidate": {"score": decision.score},
+        "candidate": {"score": before if decision.candidate == BASELINE else decision.score},
         "gain": decision.gain and asdict(decision.gain),
         "metric": state.terms.metric,
         "direction": state.terms.direction,

@@ -19,12 +19,14 @@ from hillclimb.evaluation.keep import Crashed
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Gain, Reason, Stage
 from hillclimb.model.trial import Split
-from hillclimb.workspace import Changeset, Part
+from hillclimb.workspace import Changeset
+from hillclimb.workspace.pieces import changes_of, joined, label
 
 PATCH_NAME = "trimmed.patch"
 MOST_CHANGES = 16
 """More than this are measured in groups of neighbours."""
 _MOST_COUPLES = 15
+_NIGHT = 8 * 3600
 _TOLERANCE = 0.1  # the share of a noisy gain that trimming may seem to lose
 
 
@@ -39,7 +41,9 @@ def trim(search: str | None = None, *, apply: bool = False, **options: Unpack[Op
     if result.state.rounds:
         raise UsageError(f"A council chose the best of search {result.id}, so its score cannot credit it.")
     instrument.verify(result.snapshot, thorough=True)
-    plan = Plan.stored(result.meta, options, proposing=False)
+    budget = {"time": _NIGHT, "cost": result.state.budget.cost}
+    meta = evolve(result.meta, settings={**result.meta.settings, "budget": budget})
+    plan = Plan.stored(meta, options, proposing=False)
     with evolve(plan, snapshot=lambda _, folder: copied(result.snapshot, folder)).bench() as bench:
         preflight.calibrate(bench.session, bench.gauge)
         found, smaller = _trimmed(bench, result)
@@ -61,18 +65,14 @@ class _Ablation:
         self._pairs = sidelines.estimate_pairs(bench) or 1
         self._ids = {Changeset().digest: BASELINE}
         self._losses: dict[str, Gain | None] = {}
-        parts = workspace.parts(self._session.baseline, best)
         # Half of what the budget allows is kept for leaving changes out together, and for the gate.
         affordable = self._runs_left() / (4 * self._pairs if self._session.state.noisy else 2)
-        groups = int(max(1, min(len(parts), MOST_CHANGES, affordable)))
-        self.changes = [
-            parts[len(parts) * n // groups : len(parts) * (n + 1) // groups] for n in range(groups)
-        ]
+        self.changes = changes_of(self._session.baseline, best, int(max(2, min(MOST_CHANGES, affordable))))
         self.best = self.candidate(())
 
     def candidate(self, without: Iterable[int]) -> str:
         kept = (self.changes[number] for number in sorted({*range(len(self.changes))} - {*without}))
-        changeset = workspace.assemble(self._session.baseline, chain.from_iterable(kept))
+        changeset = joined(self._session.baseline, kept)
         if changeset.digest not in self._ids:
             self._ids[changeset.digest] = bring_in(self._session, changeset, "trim", "").id
         return self._ids[changeset.digest]
@@ -97,8 +97,9 @@ class _Ablation:
         couples = islice(combinations(tied, 2), _MOST_COUPLES)
         for step in chain([idle], zip(idle), [tied], zip(tied), couples):
             wider = dropped | {*step}
-            if wider != dropped and len(wider) < len(numbers) and self._runs_left() >= 2 * self._pairs:
-                dropped = wider if is_harmless(self.loss(wider)) else dropped
+            affordable = len(wider) == 1 or self._runs_left() >= 2 * self._pairs
+            if len(dropped) < len(wider) < len(numbers) and affordable and is_harmless(self.loss(wider)):
+                dropped = wider
         return dropped
 
     def _measure(self, rest: str) -> Gain | None:
@@ -124,7 +125,7 @@ def _trimmed(bench: Bench, result: Result) -> tuple[dict[str, Any], Changeset | 
     assert total
     dropped = ablation.needless(_TOLERANCE * max(0.0, total.estimate) * session.state.noisy)
     rest = ablation.candidate(dropped)
-    decision = sidelines.refusal(rest, Reason.NO_CHANGE, "Every change is needed.")
+    decision = sidelines.refusal(rest, Reason.NO_CHANGE, "No change could be left out.")
     if dropped:
         decision, _ = sidelines.prove(bench, rest, f"trim {result.id}")
     if decision.passed and _loses_on_test(bench, rest, ablation.best):
@@ -132,7 +133,7 @@ def _trimmed(bench: Bench, result: Result) -> tuple[dict[str, Any], Changeset | 
     shares = _shares(total, losses)
     changes = [
         {
-            "label": _label(ablation.changes[number]),
+            "label": label(ablation.changes[number]),
             "gain": (loss := losses[number]) and asdict(loss),
             "share": shares[number],
             "kept": not (decision.passed and number in dropped),
@@ -162,7 +163,3 @@ def _loses_on_test(bench: Bench, rest: str, best: str) -> bool:
         return False
     ours, theirs = bench.gauge.meter(Stage.GATE).pair(rest, best, Split.TEST)
     return state.sign * ((ours.score or 0.0) - (theirs.score or 0.0)) < 0
-
-
-def _label(parts: list[Part]) -> str:
-    return parts[0].label if len(parts) == 1 else f"{parts[0].label} to {parts[-1].label}"

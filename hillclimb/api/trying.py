@@ -4,11 +4,10 @@ from typing import Any, Unpack
 
 from hillclimb.api import sidelines
 from hillclimb.api.plan import Options, Plan, Source
-from hillclimb.engine import preflight
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.proposer import bring_in
 from hillclimb.errors import UsageError
-from hillclimb.model.candidate import BASELINE
+from hillclimb.model.candidate import BASELINE, Status
 from hillclimb.model.evidence import Reason
 from hillclimb.problem.load import FILE_NAME
 from hillclimb.report.explain import some
@@ -33,10 +32,13 @@ def try_change(problem: Source = ".", *, base: str = "HEAD", **options: Unpack[O
     blobs = git.blobs(root, commit)
     with sidelines.rewound(plan, lambda scope: _committed(scope, blobs)) as (bench, replaced):
         session = bench.session
-        changeset = sidelines.within(session.scope, replaced)
+        changeset = Changeset.of(
+            {path: file for path, file in replaced.items() if session.scope.allows(path)}
+        )
         notes = _notes(sorted(replaced.keys() - {*changeset.paths}), base)
+        notes += [] if session.scope.files else [f"{base} has no file in scope."]
         try:
-            preflight.calibrate(session, bench.gauge)
+            sidelines.prepare(bench, changed=bool(changeset.paths))
         except UsageError as error:
             raise UsageError("\n".join([f"The baseline is {base}. {error}", *notes])) from error
         # Stray files that are neither committed nor the measure's must not earn a new allowance.
@@ -73,7 +75,7 @@ def _notes(set_aside: list[str], base: str) -> list[str]:
 
 
 def _judged(bench: Bench, changeset: Changeset, subject: str, base: str) -> dict[str, Any]:
-    state, read = bench.session.state, 0
+    state, read, objection = bench.session.state, 0, None
     if not changeset.paths:
         decision = sidelines.refusal(BASELINE, Reason.NO_CHANGE, f"No file in scope differs from {base}.")
     elif objection := bench.attempts.objection(tree := bring_in(bench.session, changeset, "user", "")):
@@ -86,8 +88,10 @@ def _judged(bench: Bench, changeset: Changeset, subject: str, base: str) -> dict
     return {
         "verdict": "improved" if improved else "no_gain",
         **found,
+        "reason": Status.REJECTED.value if objection else found["reason"],
         "best": found["candidate" if improved else "baseline"],
         "files": [*changeset.paths],
         "test_reads": read,
+        "method": state.closing.method if improved and state.closing else "",
         "optimistic": improved and bool(state.closing and state.closing.optimistic),
     }

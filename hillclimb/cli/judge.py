@@ -130,9 +130,11 @@ def compare(
     except (KeyboardInterrupt, hillclimb.HillclimbError) as error:
         if not (begun and (so_far := hillclimb.comparison_of(begun[0]))):
             raise
-        click.echo(printable(f"{error} These searches had finished:".strip()), err=True)
         _show(so_far, as_json)
-        sys.exit(getattr(error, "exit_code", 130))
+        if isinstance(error, KeyboardInterrupt):
+            raise
+        click.echo(printable(f"Error: {error}"), err=True)
+        sys.exit(error.exit_code)
     _show(comparison, as_json)
 
 

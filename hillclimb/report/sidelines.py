@@ -45,7 +45,16 @@ def try_text(found: Summary) -> str:
         notes.append("The estimate is optimistic, as the same data decided the verdict.")
     if (tries := found["test_reads"]) > 1:
         notes.append(f"This is try {tries} against this base. Each needs more evidence than the one before.")
-    title = "Improved on" if found["verdict"] == "improved" else "No gain over"
+    improved, gain = found["verdict"] == "improved", found["gain"]
+    if improved and gain and gain["low"] <= 0:
+        notes.append("It passed the gate, but the interval spans zero: size uncertain.")
+    title = (
+        "Improved on"
+        if improved
+        else "No proven gain over"
+        if gain and gain["estimate"] > 0
+        else "No gain over"
+    )
     return _duel_text(f"{title} {found['base']}", found, *(("Note", note) for note in notes))
 
 
@@ -62,7 +71,9 @@ def trim_text(found: Summary) -> str:
     ]
     if found["unattributed"] >= 0.005:
         rows.append(("", f"{found['unattributed']:.0%}", "unattributed", ""))
-    head = wrap(f"The best of search {search} gains {_gain(found, found['total'])} in {found['metric']}.")
+    head = wrap(
+        f"On train, the best of search {search} gains {_gain(found, found['total'])} in {found['metric']}."
+    )
     if found["patch"]:
         kept = sum(change["kept"] for change in changes)
         ending = _duel_text(f"With {kept} of {len(changes)} changes it passes the gate", found)
@@ -72,7 +83,7 @@ def trim_text(found: Summary) -> str:
             f"A patch with {count(found['tried_without'], 'change')} less is not proven", found
         )
     else:
-        ending = "There is no smaller patch: every change is needed."
+        ending = "There is no smaller patch: no change could be left out."
     if found["applied"]:
         ending += f"\nApplied the {'smaller' if found['patch'] else 'whole'} patch."
     return f"{head}\n\n{table([('', 'SHARE', 'CHANGE', 'LOST WITHOUT IT'), *rows])}\n\n{ending}"

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import sys
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import hillclimb
-from tests.support.judging import NOISY, OFF, RULES, case_toy, cases, fingerprint, holdout_reads, won
+from tests.support.judging import OFF, RULES, case_toy, cases, fingerprint, holdout_reads, noisy_toy, won
 from tests.support.toys import SUM, cli, cli_json, committed, git, toy, write
 
 
@@ -130,15 +131,14 @@ def test_a_damaged_or_newer_reference_is_refused_by_name(tmp_path, edit, message
 
 
 def test_noise_is_no_regression_but_a_real_loss_is(tmp_path):
-    root = toy(tmp_path, measure=NOISY)
+    root = noisy_toy(tmp_path)
     won(root, {"src/a": "5\n"})
 
     write(root, {"src/a": "5 reworded\n"})
-    alarms = sum(hillclimb.check(root, sandbox="off", seed=seed)["regressed"] for seed in range(4))
+    assert not hillclimb.check(root, **OFF)["regressed"]
     write(root, {"src/a": "4\n"})
     found = hillclimb.check(root, **OFF)
 
-    assert alarms <= 1
     assert found["regressed"]
     assert found["gain"]["estimate"] == pytest.approx(-1, abs=0.5)
 
@@ -164,6 +164,28 @@ def test_cases_are_checked_without_the_holdout_and_stay_out_of_the_reference(tmp
     assert hillclimb.check(root, **OFF)["reason"] == "broke a must-pass case"
     assert holdout_reads() == 1
     assert not any(word in (root / "best.json").read_text() for word in ("unseen", "fins", "test-"))
+
+
+def test_cases_that_rise_and_fall_together_raise_few_false_alarms(tmp_path):
+    luck = random.Random(1)
+
+    def measure(workdir, cases):
+        odds = 0.6 + float((workdir / "src/a").read_text().split()[0]) + luck.gauss(0, 0.15)
+        return {"cases": {case.id: float(luck.random() < odds) for case in cases}}
+
+    best = {"src/a": {"type": "file", "lines": ["0"]}}
+    saved = {"hillclimb_reference": 1, "search": "a1", "score": 0.6, "settings": {}, "files": best}
+    root = write(tmp_path, {"src/a": "0 reworded", "cases.jsonl": cases(), "best.json": json.dumps(saved)})
+    problem = hillclimb.Problem(
+        root=root, goal="Answer", scope="src/**", measure=measure, direction="max", cases="cases.jsonl"
+    )
+
+    def regressed(seed):
+        return hillclimb.check(root / "best.json", problem=problem, sandbox="off", seed=seed)["regressed"]
+
+    assert sum(map(regressed, range(20))) <= 2
+    write(root, {"src/a": "-0.4"})
+    assert regressed(0)
 
 
 def test_a_held_metric_that_slips_is_a_regression(tmp_path):

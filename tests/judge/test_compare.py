@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hillclimb
-from tests.support.judging import OFF, won
+from tests.support.judging import OFF, search_folders, won
 from tests.support.toys import COMMAND, ExtendLeader, Scripted, cli, cli_json, toy, wait_for, write
 
 THREE = hillclimb.Budget(attempts=3)
@@ -86,6 +86,15 @@ def test_ctrl_c_keeps_the_searches_that_had_finished(tmp_path):
     assert process.returncode == 130
     assert [(arm["label"], arm["gains"]) for arm in arms] == [("greedy", [1]), ("greedy (2)", [1])]
     assert [row["state"] for row in hillclimb.listing()] == ["finished", "finished", "stopped"]
+
+
+def test_a_blocked_search_ends_the_comparison_with_its_cause(tmp_path):
+    agent = Scripted(hillclimb.OperatorResult(ok=False, summary="Bad key", failure=hillclimb.Failure.AUTH))
+
+    with pytest.raises(hillclimb.Blocked, match="ended early"):
+        hillclimb.compare(toy(tmp_path), policies=["greedy", "bandit"], agent=agent, budget=THREE, **OFF)
+
+    assert len(agent.requests) == len(search_folders()) == 1
 
 
 def test_a_lone_search_is_part_of_no_comparison(tmp_path):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import hillclimb
-from tests.support.judging import NOISY, OFF, RULES, case_toy, fingerprint, holdout_reads, won
+from tests.support.judging import OFF, RULES, case_toy, fingerprint, holdout_reads, noisy_toy, won
 from tests.support.toys import Scripted, cli, cli_json, climb, committed, git, toy, write
 
 
@@ -30,6 +30,16 @@ def test_trim_credits_each_change_and_drops_those_that_earn_nothing(tmp_path):
     git(root, "apply", found["patch"])
     assert git(root, "status", "--short") == " M src/a\n"
     assert (root / "src/a").read_text() == "4\n#\n1\n#\n2\n#\n1\n"
+
+
+def test_neighbouring_lines_are_separate_changes_and_keep_their_order(tmp_path):
+    root = toy(tmp_path, {"src/a": "1\n1\n#\n"})
+    won(root, {"src/a": "2\n1 noted\n#\n6\n  0 belongs to six\n0\n3\n"})
+
+    found = hillclimb.trim(apply=True)
+
+    assert [share for share, _ in shares(found).values()] == [0.1, 0, 0.6, 0, 0.3]
+    assert (root / "src/a").read_text() == "2\n1\n#\n6\n  0 belongs to six\n3\n"
 
 
 def test_trim_measures_the_snapshot_and_applies_beside_later_work(tmp_path):
@@ -89,11 +99,11 @@ def test_many_changes_take_a_bounded_number_of_runs(tmp_path):
 
 
 def test_under_noise_the_smaller_patch_is_proved_afresh(tmp_path):
-    root = toy(tmp_path, measure=NOISY)
+    root = noisy_toy(tmp_path)
     won(root, {"src/a": "9\n", "src/b": "0\n"})
     shutil.rmtree(root / "src")
 
-    found = hillclimb.trim(**OFF)
+    found = hillclimb.trim(budget=hillclimb.Budget(measure_runs=150), **OFF)
 
     assert [change["kept"] for change in found["changes"]] == [True, False]
     assert found["gain"]["low"] < found["gain"]["estimate"] == pytest.approx(8, abs=0.4)

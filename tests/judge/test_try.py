@@ -7,13 +7,13 @@ import pytest
 
 import hillclimb
 from tests.support.judging import (
-    NOISY,
     OFF,
     RULES,
     case_toy,
     cases,
     fingerprint,
     holdout_reads,
+    noisy_toy,
     search_folders,
 )
 from tests.support.toys import COMMAND, SUM, cli, cli_json, committed, git, toy, write
@@ -75,6 +75,15 @@ def test_an_edited_benchmark_or_test_is_no_gain(tmp_path, edits, reason):
     assert next(iter(edits)) in found["notes"][0]
 
 
+def test_a_change_that_a_search_would_reject_is_not_measured(tmp_path):
+    root = committed(toy(tmp_path, {"src/a": "1\n# EVOLVE-BLOCK-START\n1\n# EVOLVE-BLOCK-END\n"}))
+    write(root, {"src/a": "9\n# EVOLVE-BLOCK-START\n1\n# EVOLVE-BLOCK-END\n"})
+
+    found = hillclimb.try_change(root, **OFF)
+
+    assert (found["verdict"], found["reason"], found["gain"]) == ("no_gain", "rejected", None)
+
+
 def test_a_crash_is_no_gain_and_has_no_score(tmp_path):
     root = committed(toy(tmp_path, measure=f"! grep crash src/* && {SUM}"))
     write(root, {"src/a": "9 crash\n"})
@@ -85,7 +94,7 @@ def test_a_crash_is_no_gain_and_has_no_score(tmp_path):
 
 
 def test_noisy_tries_share_one_allowance_until_the_base_changes(tmp_path):
-    root = committed(toy(tmp_path, measure=NOISY))
+    root = committed(noisy_toy(tmp_path))
     write(root, {"src/a": "1 reworded\n"})
     first = hillclimb.try_change(root, **OFF)
     write(root, {"src/a": "3\n", "scratch.txt": "a stray file"})
@@ -104,7 +113,7 @@ def test_noisy_tries_share_one_allowance_until_the_base_changes(tmp_path):
 
 
 def test_tries_at_once_and_after_a_torn_ledger_each_take_their_own_turn(tmp_path):
-    root = committed(toy(tmp_path, measure=NOISY, **{"budget.measure_runs": 40}))
+    root = committed(noisy_toy(tmp_path, runs=40))
     write(root, {"src/a": "9\n"})
     hillclimb.try_change(root, **OFF)
     (ledger,) = Path(os.environ["HILLCLIMB_DIR"]).glob("problems/*/tries-*")

@@ -24,6 +24,10 @@ NR == FNR { word[NR] = $1; answer[NR] = $2; rules = NR; next }
 RULES = ("ant legs\n", "bird wings\n", "cod fins\n")
 
 
+def noisy_toy(root, runs=80):
+    return toy(root, measure=NOISY, **{"budget.measure_runs": runs})
+
+
 def cases(must_pass=()):
     """Ten cases of each rule in each split. The holdout's inputs hold the word `unseen`."""
     rows = (

@@ -8,6 +8,7 @@ from hillclimb.evaluation.keep.cases import CaseRule, passes
 from hillclimb.evaluation.keep.exact import ExactRule
 from hillclimb.evaluation.keep.match import Match, Meter, Rule, counted, listed
 from hillclimb.evaluation.keep.noisy import NoisyRule
+from hillclimb.evaluation.keep.stats import fewest_pairs
 from hillclimb.evaluation.keep.terms import OWN_SCORE, Terms
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Gain, Reason, Stage
@@ -23,11 +24,9 @@ def judge(terms: Terms, meter: Meter, candidate: str) -> Decision:
     level = terms.keep.alpha / (1 + len(terms.problem.hold) + bool(terms.must_pass))
     forward = terms.match(Stage.GATE, candidate, BASELINE, level)
     rule = _rule(terms, meter, by_case=terms.by_case, steady=not state.noisy)
-    decision = _turned(rule.gate(terms.match(Stage.GATE, BASELINE, candidate, level)))
-    if decision.reason is not Reason.WORSE and (
-        veto := _broken(terms, rule, forward) or _slipped(terms, meter, forward)
-    ):
-        decision = evolve(decision, reason=veto.reason, detail=veto.detail)
+    decision = _turned(_duel(rule, terms.match(Stage.GATE, BASELINE, candidate, level)))
+    if decision.reason is not Reason.WORSE:
+        decision = _broken(terms, rule, forward) or _slipped(terms, meter, forward) or decision
     if decision.reason in REGRESSIONS and not state.noisy:
         return ExactRule(state, meter).mismatch(forward, rule.plan.repeats) or decision
     return decision
@@ -37,6 +36,16 @@ def _rule(terms: Terms, meter: Meter, *, by_case: bool, steady: bool) -> Rule:
     if by_case:
         return CaseRule(terms.state, meter, terms.units)
     return (ExactRule if steady else NoisyRule)(terms.state, meter)
+
+
+def _duel(rule: Rule, match: Match) -> Decision:
+    """Preflight can miss that the cases of a run move together, so whole runs have to bear an alarm out."""
+    decision = rule.gate(match)
+    on_cases_alone = isinstance(rule, CaseRule) and rule.state.noisy and "wealth" not in decision.evidence
+    if decision.passed and on_cases_alone and rule.plan.pair_cap >= 2 * fewest_pairs(match.level):
+        runs = NoisyRule(rule.state, rule.meter).gate(match)
+        return decision if runs.passed else runs
+    return decision
 
 
 def _turned(duel: Decision) -> Decision:
@@ -73,6 +82,8 @@ def _slipped(terms: Terms, meter: Meter, match: Match) -> Decision | None:
             meter.run(match.challenger)
         steady = terms.is_steady(name, BASELINE) and terms.is_steady(name, match.challenger)
         rule = _rule(terms, meter, by_case=name == OWN_SCORE and bool(terms.units), steady=steady)
-        if rule.gate(evolve(held, challenger=BASELINE, holder=match.challenger, needed=-held.needed)).passed:
+        if _duel(
+            rule, evolve(held, challenger=BASELINE, holder=match.challenger, needed=-held.needed)
+        ).passed:
             return match.decide(Reason.NOT_HELD, f"Its {name} is worse by more than the margin.")
     return None
