@@ -186,7 +186,9 @@ class Gauge:
         if calibration := self._state.calibration:
             return calibration.seconds, calibration.cost_usd
         trials = self._state.trials[BASELINE, Split.TRAIN]
-        return (trials[-1].seconds, self._state.cost_usd / len(trials)) if trials else (0.0, 0.0)
+        # Verdicts are cached, so judges are not paid again at each run.
+        spent = self._state.cost_usd - self._state.agent_cost_usd
+        return (trials[-1].seconds, spent / len(trials)) if trials else (0.0, 0.0)
 
     def _runs_left(self) -> float:
         return self._allowance.runs_left(*self._per_run())

@@ -16,7 +16,8 @@ from hillclimb.workspace.patterns import Patterns
 
 
 def take_snapshot(problem: Problem, folder: Path) -> Baseline:
-    cases = read_cases(problem.root / problem.cases) if problem.cases else None
+    on_disk = problem.cases not in problem.extra_files
+    cases = read_cases(problem.root / problem.cases) if problem.cases and on_disk else None
     baseline = Baseline.take(
         problem.root,
         folder,

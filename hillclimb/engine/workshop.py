@@ -192,7 +192,7 @@ class Workshop:
 
     def _collect(self, workspace: Workspace, folder: Path, delivery: Delivery) -> Delivery:
         try:
-            changeset = workspace.changes()
+            changeset = workspace.changes(final=True)
         except TooLarge as refusal:
             return evolve(delivery, refusal=str(refusal))
         if leak := self._leak(changeset):
