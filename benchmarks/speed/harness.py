@@ -33,10 +33,11 @@ class Sizes:
     cases: int = 10_000
     searches: int = 1000
     slots: int = 64
+    sleep: int = 5
     repeats: int = 5
 
 
-QUICK = Sizes(100, 20, 200, files=500, attempts=10, cases=1000, searches=50, slots=4, repeats=1)
+QUICK = Sizes(100, 20, 200, files=500, attempts=10, cases=1000, searches=50, slots=4, sleep=2, repeats=1)
 
 
 @frozen

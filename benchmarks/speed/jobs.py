@@ -45,10 +45,10 @@ def multiply(searches):
     return sum(row["state"] == "finished" for row in hillclimb.listing())
 
 
-def busy(slots, executor):
+def busy(**keywords):
     from benchmarks.slots import busy_share
 
-    return busy_share(slots=slots, executor=executor)
+    return busy_share(rounds=3, **keywords)
 
 
 if __name__ == "__main__":

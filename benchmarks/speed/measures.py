@@ -88,9 +88,10 @@ def growth(bench):
 def repository(bench):
     home, run = bench.repository_search
     files, stamps = bench.sizes.files, run.found["stamps"]
-    # The first two candidates may still pay for filling a workspace.
-    each = (stamps[-1] - stamps[2]) / len(stamps[3:])
-    start_up, closing = stamps[2] - run.start, run.end - stamps[-1]
+    # Early candidates pay for filling the pool of workspaces, which counts as start-up.
+    half = bench.sizes.attempts // 2
+    each = (stamps[-1] - stamps[-1 - half]) / half
+    start_up, closing = stamps[-1] - run.start - bench.sizes.attempts * each, run.end - stamps[-1]
     yield Row(
         f"{files:,} files, {files * workload.FILE_BYTES / 1e6:.0f} MB: per candidate",
         f"{1000 * each:.0f} ms (start-up {start_up:.1f} s, closing {closing:.1f} s)",
@@ -144,9 +145,10 @@ def commands(bench):
 
 
 def slots(bench):
+    count, sleep = bench.sizes.slots, bench.sizes.sleep
     for executor in ("threads", "dask"):
-        share = bench.job(bench.folder(), "busy", slots=bench.sizes.slots, executor=executor).found
-        measure = f"{bench.sizes.slots} slots of sleeping agents, on {executor}"
+        share = bench.job(bench.folder(), "busy", slots=count, executor=executor, seconds=sleep).found
+        measure = f"{count} slots of agents that sleep {sleep} s, on {executor}"
         yield Row(measure, f"{share:.1%} busy", "at least 95%", share >= 0.95)
 
 
