@@ -12,7 +12,7 @@ from hillclimb import policies
 from hillclimb.errors import UsageError, suggestion
 from hillclimb.model.evidence import Gain
 from hillclimb.protocols import SearchPolicy
-from hillclimb.testing.landscapes import LANDSCAPES
+from hillclimb.testing.landscapes import FIRST_SIX, HELD_OUT, LANDSCAPES, NEXT_FIVE
 from hillclimb.testing.simulation import Simulation
 
 Array = NDArray[np.float64]
@@ -22,6 +22,12 @@ RUNG = 3**0.5
 LOWEST, HIGHEST = -4, 2
 """The rungs on either side of greedy's budget, which bound a speed-up to between 1/3 and 9."""
 RESAMPLES = 1000
+GROUPS = {
+    "first six": FIRST_SIX,
+    "next five": NEXT_FIVE,
+    "eleven": FIRST_SIX | NEXT_FIVE,
+    "held out": HELD_OUT,
+}
 
 
 @frozen
@@ -32,7 +38,7 @@ class Standing:
     budget: int
     families: Mapping[str, Gain]
     means: Mapping[str, Gain]
-    """Geometric, over `all` families and over those that are `tuned on` and `held out`."""
+    """Geometric, over those families of each of the `GROUPS` that were run."""
 
 
 def compete(
@@ -89,13 +95,13 @@ def table(standings: Sequence[Standing]) -> str:
         own = [standing for standing in standings if standing.policy == policy]
         rows = {policy: [f"budget {standing.budget}" for standing in own]}
         for family in own[0].families:
-            rows[family + " *" * LANDSCAPES[family].held_out] = [_cell(one.families[family]) for one in own]
+            mark = " *" if family in NEXT_FIVE else " **" if family in HELD_OUT else ""
+            rows[family + mark] = [_cell(one.families[family]) for one in own]
         for group in own[0].means:
             rows[f"mean, {group}"] = [_cell(one.means[group]) for one in own]
         lines += ["", *(f"{name:<16}" + "".join(f"{cell:>20}" for cell in row) for name, row in rows.items())]
-    return "\n".join(
-        [*lines, "", "* Held out of tuning. Means are geometric. Figures are cut off at 0.33 and 9."]
-    )
+    lines += ["", "* Held out of the first tuning only. ** Held out of all tuning."]
+    return "\n".join([*lines, "Means are geometric. Figures are cut off at 0.33 and 9."])
 
 
 def _check(budgets: Sequence[int], instances: int, families: Sequence[str], parallel: int) -> None:
@@ -120,11 +126,7 @@ def _crossing(ladder: Sequence[int], leads: Array) -> float:
 
 
 def _standing(policy: str, budget: int, speedups: Mapping[str, Array]) -> Standing:
-    groups = {
-        "tuned on": [one for family, one in speedups.items() if not LANDSCAPES[family].held_out],
-        "held out": [one for family, one in speedups.items() if LANDSCAPES[family].held_out],
-        "all": list(speedups.values()),
-    }
+    groups = {name: [speedups[one] for one in speedups if one in group] for name, group in GROUPS.items()}
     means = {name: _interval(np.exp(np.log(group).mean(axis=0))) for name, group in groups.items() if group}
     return Standing(policy, budget, {family: _interval(one) for family, one in speedups.items()}, means)
 

@@ -28,8 +28,6 @@ class Program:
 class Landscape:
     """One instance of a family: edits close part of the gap to a hidden ceiling, ever more rarely."""
 
-    held_out = False
-    """No built-in policy was tuned on it."""
     size = 12
     hit_rate = 0.4
     step = 0.15
@@ -171,8 +169,6 @@ class Fixation(Landscape):
 class Buggy(Landscape):
     """From 30% to 50% of attempts do not run."""
 
-    held_out = True
-
     def __init__(self, rng: Random) -> None:
         super().__init__(rng)
         self.bug_rate = rng.uniform(0.3, 0.5)
@@ -181,7 +177,6 @@ class Buggy(Landscape):
 class Rugged(Landscape):
     """Kauffman's NK model: each of 40 switches scores by its own setting and that of three others."""
 
-    held_out = True
     size = 40
     overlap = clash = 0.0  # The model has interference of its own.
 
@@ -213,8 +208,6 @@ class Rugged(Landscape):
 class Unbounded(Landscape):
     """There is no ceiling, and a few gains are far larger than the rest."""
 
-    held_out = True
-
     def gap(self, progress: float) -> float:
         return 1 - progress
 
@@ -226,33 +219,80 @@ class Unbounded(Landscape):
 class Noisy(Basins):
     """Basins, where one run's noise is about half of an early gain."""
 
-    held_out = True
     noise = 0.04
 
 
 class OneShot(Landscape):
     """The draft decides nearly everything."""
 
-    held_out = True
-
     def draft(self, rng: Random, skill: float) -> Program:
         start = 0.6 + 0.2 * (rng.gauss() + math.log(skill))
         return Program(Approach(start, start + 0.05), self.baseline.regions)
 
 
-LANDSCAPES: dict[str, type[Landscape]] = {
-    family.__name__.lower(): family
-    for family in (
-        Smooth,
-        Basins,
-        Deceptive,
-        Modular,
-        Priced,
-        Fixation,
-        Buggy,
-        Rugged,
-        Unbounded,
-        Noisy,
-        OneShot,
-    )
-}
+class Hotspots(Landscape):
+    """A mature program with most of its time in a few places. A draft is one more edit, and gains merge."""
+
+    def __init__(self, rng: Random) -> None:
+        super().__init__(rng)
+        times = [rng.lognormvariate(0, 1.2) for _ in range(self.size)]
+        self._shares = [time / sum(times) for time in times]
+
+    def _times(self, program: Program) -> list[float]:
+        """A fifth of each region's time cannot be saved."""
+        regions = zip(self._shares, program.regions, strict=True)
+        return [share * (0.2 + 0.8 * self.gap(progress)) for share, progress in regions]
+
+    def score(self, program: Program) -> float:
+        return 1 - sum(self._times(program))
+
+    def draft(self, rng: Random, skill: float) -> Program:
+        return self.edit(self.baseline, rng, skill, 0)
+
+    def edit(self, program: Program, rng: Random, skill: float, earlier_tries: int) -> Program:
+        regions, (spot,) = list(program.regions), rng.choices(range(self.size), self._times(program))
+        hit = rng.random() < self.hit_rate * skill * (0.4 + 0.6 * min(1.0, self.gap(regions[spot])))
+        regions[spot] += rng.expovariate(1.0) * (0.4 if hit else -0.15)
+        return Program(None, tuple(regions))
+
+
+class Staircase(Landscape):
+    """A pass rate over 40 cases: most edits tie, a few break cases, and a rare insight fixes several."""
+
+    ceiling_spread = 0.1
+
+    def score(self, program: Program) -> float:
+        return math.floor(40 * super().score(program)) / 40
+
+    def edit(self, program: Program, rng: Random, skill: float, earlier_tries: int) -> Program:
+        fate = rng.random()
+        step = 0.4 if fate < 0.1 * skill else -0.15 if fate > 0.7 else 0.0
+        return self._spread(program, rng, step * rng.expovariate(1.0) + rng.gauss(0, 0.005))
+
+
+class Tangled(Landscape):
+    """Ceilings are alike, but some designs are far easier to improve than others, which no draft shows."""
+
+    def __init__(self, rng: Random) -> None:
+        super().__init__(rng)
+        self._ease: dict[Approach | None, float] = {}
+
+    def draft(self, rng: Random, skill: float) -> Program:
+        program = super().draft(rng, skill)
+        self._ease[program.approach] = min(1.6, rng.lognormvariate(-0.5, 0.7))
+        return program
+
+    def edit(self, program: Program, rng: Random, skill: float, earlier_tries: int) -> Program:
+        return super().edit(program, rng, skill * self._ease[program.approach], earlier_tries)
+
+
+def _named(*families: type[Landscape]) -> dict[str, type[Landscape]]:
+    return {family.__name__.lower(): family for family in families}
+
+
+FIRST_SIX = _named(Smooth, Basins, Deceptive, Modular, Priced, Fixation)
+NEXT_FIVE = _named(Buggy, Rugged, Unbounded, Noisy, OneShot)
+"""Held out of the first tuning only."""
+HELD_OUT = _named(Hotspots, Staircase, Tangled)
+"""No built-in policy was tuned on these."""
+LANDSCAPES = FIRST_SIX | NEXT_FIVE | HELD_OUT

@@ -33,7 +33,7 @@ def test_more_calls_reach_a_higher_score_on_every_family(family):
 
 def test_greedy_is_exactly_as_good_as_itself():
     (standing,) = compete(["greedy"], budgets=[30], instances=8, families=["smooth"])
-    assert standing.families["smooth"] == standing.means["all"] == Gain(1.0, 1.0, 1.0)
+    assert standing.families["smooth"] == standing.means["eleven"] == Gain(1.0, 1.0, 1.0)
 
 
 def test_a_policy_that_wastes_half_its_calls_needs_about_twice_as_many():
@@ -44,7 +44,7 @@ def test_a_policy_that_wastes_half_its_calls_needs_about_twice_as_many():
 
 def test_bandit_beats_greedy_where_agents_differ_in_price_or_repeat_themselves():
     (standing,) = compete(["bandit"], budgets=[100], instances=10, families=["priced", "fixation"])
-    assert standing.means["all"].low > 1.25
+    assert standing.means["eleven"].low > 1.25
 
 
 def test_the_table_fits_80_columns_says_simulated_and_keeps_held_out_families_apart():
@@ -54,7 +54,7 @@ def test_the_table_fits_80_columns_says_simulated_and_keeps_held_out_families_ap
     assert "simulated" in text
     assert max(map(len, text.splitlines())) <= 80
     labels = [line[:16].strip() for line in text.splitlines() if "-" in line[16:] and "(" in line[16:]]
-    assert labels == ["basins", "noisy *", "mean, tuned on", "mean, held out", "mean, all"]
+    assert labels == ["basins", "noisy *", "mean, first six", "mean, next five", "mean, eleven"]
 
 
 @pytest.mark.parametrize(
