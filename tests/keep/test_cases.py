@@ -3,6 +3,7 @@ import random
 import pytest
 
 from hillclimb.errors import UsageError
+from hillclimb.model.budget import Budget
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Measured, StopReason
 from hillclimb.model.evidence import Reason
@@ -218,3 +219,16 @@ def test_cost_may_fall_while_the_score_is_shown_to_hold_on_test(broken, reason):
     climb = Climb(measure, (9, everywhere(30)), rows=LARGE, direction="min", optimize="cost", hold=hold)
     climb.offer((5, everywhere(30) - ids("test", broken)))
     assert last_reason(climb) is reason
+
+
+def test_shared_luck_that_preflight_can_miss_stays_within_the_level():
+    rng, wins, cases = random.Random(6), 0, rows(train=32, test=48)
+
+    def lucky():
+        chance = rng.gauss(0.5, 0.15)
+        return {row["id"] for row in cases if rng.random() < chance}
+
+    for seed in range(150):
+        climb = Climb(passing, lucky, rows=cases, budget=Budget(test_reads=2), seed=seed)
+        wins += climb.attempt(lucky).passed
+    assert wins <= 5

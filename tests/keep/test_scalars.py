@@ -287,3 +287,15 @@ def test_compare_gives_a_gain_and_spends_no_allowance():
     gain = climb.referee.compare(climb, climb.add(3), climb.add(1), 20)
     assert gain.low < 2 < gain.high < gain.low + 3
     assert climb.state.test_reads == 0
+
+
+def test_a_slow_machine_does_not_decide_the_lead():
+    rng = random.Random(0)
+
+    def measure(run):
+        slow = run.seed % 2
+        return {"score": run.content + rng.gauss(0, 1) - 50 * slow, "machine": f"worker {slow}"}
+
+    climb = Climb(measure)
+    leads = [climb.offer(climb.leader + step).passed for step in (5, -5) * 10]
+    assert leads == [True, False] * 10

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import product
 from statistics import fmean
 
 from attrs import evolve, frozen
@@ -19,6 +20,7 @@ Trials = Sequence[Trial]
 LOOKS = (1, 2, 4, 8)
 """The passes of each side after which a noisy gate looks at the cases."""
 _LEAD_LOOKS = ((1, -0.5), (2, 0.0), (4, 0.5))  # passes, and the t-score needed to go on
+_HINT_OF_SHARED_LUCK = 1.6
 _CLEAR = 2.0  # a t-score
 
 
@@ -42,8 +44,9 @@ def unit_totals(scores: Mapping[str, float], units: Mapping[str, str]) -> list[f
     return [round(total, 12) for total in totals.values()]
 
 
-def move_together(trials: Trials, units: Mapping[str, str]) -> bool:
-    return stats.move_together([unit_totals(trial.cases, units) for trial in trials])
+def shared_variance(series: Sequence[Trials], units: Mapping[str, str]) -> float:
+    latest = [trials[-LOOKS[-1] :] for trials in series if trials]
+    return stats.shared_variance([[unit_totals(run.cases, units) for run in runs] for runs in latest])
 
 
 def flaky(trials: Trials) -> set[str]:
@@ -133,8 +136,11 @@ class CaseRule(Rule):
         """If a whole run can be lucky, its cases are not separate witnesses, so it takes a duel too."""
         if not self.state.noisy:
             return kept
-        runs = self.stored(match.challenger, Split.TRAIN, 4)[-LOOKS[-1] :]
-        if not (self.plan.shared_noise or move_together(runs, self._units)):
+        # Preflight's few runs can miss this, so every run at hand is asked, and a hint is enough.
+        self.stored(match.challenger, Split.TRAIN, LOOKS[-1])
+        sides = product((match.challenger, match.holder), {Split.TRAIN, match.split})
+        shared = shared_variance([self.state.trials[side] for side in sides], self._units)
+        if shared < _HINT_OF_SHARED_LUCK and not self.plan.shared_noise:
             return kept
         duel = NoisyRule(self.state, self.meter).gate(match)
         return evolve(kept, evidence={**kept.evidence, **duel.evidence}) if duel.passed else duel

@@ -28,11 +28,13 @@ class NoisyRule(Rule):
         runs = self.stored(match.challenger, match.split)
         noise, pairs = self._noise(match), 0
         while True:
-            theirs = median(map(match.value, self.stored(match.holder, match.split)[-_RECENT_RUNS:]))
+            held = self.stored(match.holder, match.split)[-_RECENT_RUNS:]
+            theirs = median(map(match.value, held))
             gains = [match.sign * (match.value(trial) - theirs) for trial in runs]
-            if self.plan.seeded and pairs:
+            # Only the two runs of a pair are sure to share a seed and a machine.
+            if pairs and (self.plan.seeded or len({trial.machine for trial in (*runs, *held)}) > 1):
                 gains = [match.difference(pair) for pair in self.taken]
-                noise = 0.0
+                noise = 0.0 if self.plan.seeded else noise
             points = _points([gain - match.needed for gain in gains], noise)
             # No single run decides, for it may be an outlier, or the leader's runs may have gone stale.
             decided = pairs and not (_LEAD_FLOOR < points < _LEAD_BAR and any(gains))
@@ -101,9 +103,11 @@ class NoisyRule(Rule):
 
     def _bad_memory(self, match: Match, pairs: list[Pair], lowest: float) -> list[float]:
         """The gain of the challenger's worst run before these pairs, if it is lower than any of theirs."""
-        usual = median(match.value(theirs) for _, theirs in pairs)
+        machine = pairs[0][1].machine
+        usual = median(match.value(theirs) for _, theirs in pairs if theirs.machine == machine)
         earlier = self.state.trials[match.challenger, match.split][-len(pairs) - _RECENT_RUNS : -len(pairs)]
-        gains = sorted(match.sign * (match.value(run) - usual) - match.needed for run in earlier)
+        values = [match.value(run) for run in earlier if run.machine == machine]
+        gains = sorted(match.sign * (value - usual) - match.needed for value in values)
         return [gain for gain in gains[:1] if gain < lowest]
 
     def _may_go_on(self, pairs: list[Pair]) -> bool:
@@ -114,7 +118,8 @@ class NoisyRule(Rule):
         gaps: list[float] = []
         for candidate in {BASELINE, match.holder, *self.state.leaders[-_NOISE_LEADERS:]} - {match.challenger}:
             trials = self.state.trials.get((candidate, match.split), [])[-_NOISE_RUNS:]
-            gaps += stats.steps([match.value(trial) for trial in trials])
+            for machine in {trial.machine for trial in trials}:
+                gaps += stats.steps([match.value(trial) for trial in trials if trial.machine == machine])
         return stats.spread(gaps)
 
     @staticmethod

@@ -9,7 +9,7 @@ from attrs import define, evolve, field
 
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.cases import LOOKS, flaky, move_together, passes
+from hillclimb.evaluation.keep.cases import LOOKS, flaky, passes, shared_variance
 from hillclimb.evaluation.keep.exact import alike
 from hillclimb.evaluation.keep.match import Meter, counted, listed
 from hillclimb.evaluation.keep.terms import Terms
@@ -124,7 +124,7 @@ def _describe(terms: Terms, sample: _Sample) -> Calibration:
         noise=noise,
         copy_noise=math.sqrt(across**2 - within**2) if sticks else 0.0,
         seeded=max(within, across) < noise / 5,
-        shared_noise=terms.by_case and move_together(trials, terms.units),
+        shared_noise=terms.by_case and shared_variance([trials], terms.units) > 3,
     )
 
 

@@ -107,7 +107,7 @@ def sign_flip(differences: Values) -> float:
 def standard_error(values: Values) -> float:
     if len(values) < 2:
         return 0.0
-    return math.dist(values, [fmean(values)] * len(values)) / math.sqrt(len(values) * (len(values) - 1))
+    return math.sqrt(_squares(values) / (len(values) * (len(values) - 1)))
 
 
 def t_score(differences: Values) -> float:
@@ -148,9 +148,17 @@ def mean_gain(totals: Values, sizes: Sequence[int], swing: float) -> Gain:
     return Gain(mean, mean - reach, mean + reach)
 
 
-def move_together(runs: Sequence[Values]) -> bool:
-    """Whether the runs' totals vary more than independent units explain. Each run lists every unit."""
-    changes = [steps(unit) for unit in zip(*runs, strict=True)]
-    apart = sum(change**2 for unit in changes for change in unit)
-    together = sum(sum(run) ** 2 for run in zip(*changes, strict=True))
-    return together > 3 * apart
+def shared_variance(series: Sequence[Sequence[Values]]) -> float:
+    """How many times more the totals of runs vary than independent units would make them.
+
+    A series holds the runs of one program on one set of units, and each run lists every unit.
+    """
+    together = apart = 0.0
+    for runs in series:
+        together += _squares([sum(run) for run in runs])
+        apart += sum(map(_squares, zip(*runs, strict=True)))
+    return together / apart if apart > 1e-18 else 1.0
+
+
+def _squares(values: Values) -> float:
+    return math.dist(values, [fmean(values)] * len(values)) ** 2
