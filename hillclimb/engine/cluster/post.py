@@ -99,7 +99,7 @@ class Post:
         """
         if self.gone or self._client.status != "running":
             raise WorkerLost
-        future: Future[Any] = self._client.submit(  # type: ignore[no-untyped-call]
+        future: Future[Any] = self._client.submit(
             task, self._token, *args, key=key, pure=False, workers=[self.address], priority=_PRIORITY
         )
         return future

@@ -71,7 +71,7 @@ class Station:
         self._token, self._worker = token, worker
         # A new WorkSpace deletes the folders of workers that were killed.
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lease = WorkSpace(data_folder() / "workers").new_work_dir(prefix="")  # type: ignore[no-untyped-call]
+        self._lease = WorkSpace(f"{data_folder()}/workers").new_work_dir(prefix="")  # type: ignore[no-untyped-call]
         self._folder = SearchFolder(Path(self._lease.dir_path))
         self.archive = self._folder.path / "baseline.tar"
         self._folder.work.mkdir()
@@ -157,7 +157,8 @@ class Station:
                 else:
                     self.dismiss()
             self._changed.wait_for(lambda: not self._jobs, WIND_DOWN_SECONDS)
-        remove(str(self._folder.path))
+        for path in self._folder.path.iterdir():
+            remove(str(path))
         self._lease.release()
 
 
