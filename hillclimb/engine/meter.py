@@ -11,6 +11,7 @@ from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.crew import Needs
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.session import Session
+from hillclimb.engine.space import require_disk_space
 from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import InfrastructureFault, Tampered
 from hillclimb.evaluation.keep import Crashed
@@ -72,7 +73,10 @@ class Gauge:
         if not (session.problem.guard or session.problem.setup):
             return None
         subject, needs = self._subject(candidate), self._needs(candidate, home=False)
-        return session.crew.measure(needs, Workshop.guard, subject, self.standard, fresh)[0]
+        failure, _ = session.crew.measure(needs, Workshop.guard, subject, self.standard, fresh)
+        if failure:
+            self._rule_out_outside_causes()
+        return failure
 
     def trials(
         self, candidates: Sequence[str], split: Split, purpose: str, seed: int | None, fresh_copy: bool
@@ -144,7 +148,14 @@ class Gauge:
             self._vouch(trial)
         return trials
 
+    def _rule_out_outside_causes(self) -> None:
+        """A run that fails on a full disk, or as the machine shuts down, is not the candidate's fault."""
+        require_disk_space(self._session.folder.path)
+        self._session.brake.check()
+
     def _vouch(self, trial: Trial) -> None:
+        if trial.score is None:
+            self._rule_out_outside_causes()
         if trial.score is None and trial.candidate == BASELINE:
             raise InfrastructureFault(f"A run of the baseline failed. {trial.error}")
         if trial.score is None:
