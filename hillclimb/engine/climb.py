@@ -67,6 +67,9 @@ class Climb:
     def interrupt(self) -> None:
         """Stop in order. It takes no lock, so a signal handler may call it."""
         self._control.stop_asked = True
+        # A shutdown signals the commands too, and their deaths must not count before the next tick.
+        brake = self._session.brake
+        brake.ending = brake.ending or Ended(StopReason.STOPPED)
 
     def prepare(self) -> None:
         """Everything that comes before the first attempt."""

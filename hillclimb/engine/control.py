@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from hillclimb.engine import instrument
 from hillclimb.engine.allowance import Allowance
-from hillclimb.engine.attempts import require_disk_space
 from hillclimb.engine.session import Session
+from hillclimb.engine.space import require_disk_space
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Ended, Event, Noted, Parked, Pruned, StopReason, Unparked
 from hillclimb.model.records import ControlCommand, SearchStatus

@@ -33,6 +33,9 @@ def recover(session: Session) -> None:
     for candidate in [state.candidates[each] for each in state.board.in_flight]:
         if candidate.status is Status.WORKING:
             session.ledger.record(*_missing_records(session, candidate))
+        # Pruning is the way past a candidate that fills the disk each time it is measured.
+        if candidate.barred and candidate.id in state.board.in_flight:
+            session.ledger.record(Settled(candidate.id, Status.LOST, reason=f"It was {candidate.barred}."))
     for room in old_rooms:
         with suppress(FileNotFoundError):  # Another search's sweep may be at it too.
             remove(str(room))

@@ -49,7 +49,7 @@ class Command:
     abort_pattern: str | None = None
     """A line of stdout that matches this ends the command as "aborted"."""
     output_limit: int = 64 * 1024
-    """Bytes kept of each stream: its head and its tail, cut at line ends where possible."""
+    """A longer stream is cut to its head and its tail, at line ends where possible."""
 
 
 @frozen

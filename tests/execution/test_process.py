@@ -177,6 +177,14 @@ def test_a_gigabyte_of_output_leaves_its_ends_and_little_memory(world):
     assert log.read_text() == done.stdout
 
 
+def test_a_flood_keeps_little_of_a_large_limit_but_its_last_line_whole():
+    capture, result = Capture(32 << 20, []), "7" * (10 << 20)
+    for chunk in (b"chatter\n" * (5 << 20), result.encode(), b"\n\n"):
+        capture.add(chunk)
+    assert capture.text().split()[-1] == result
+    assert len(capture.text()) < 15 << 20
+
+
 def test_secrets_reach_neither_streams_nor_log(world):
     log = world.root / "run.log"
     line = "printf 'a hunt'; sleep 0.05; echo er22 b; echo hunter22 >&2; until [ -e go ]; do sleep 0.01; done"

@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -154,6 +155,17 @@ def test_shared_memory_and_sockets_of_its_own_work(walled):
     script = "import multiprocessing as m; print(m.Pool(2).map(abs, [-1]), m.Manager().list([2]))"
     done = walled.run(f"{PYTHON} -c '{script}' > /dev/stdout; head -c 3 /dev/urandom | wc -c")
     assert done.stdout == "[1] [2]\n3\n", done.stderr
+
+
+def test_shared_memory_is_private_or_named_as_open(walled):
+    canary = Path(f"/dev/shm/{walled.root.name}")
+    try:
+        done = walled.run(f"echo case > {canary} && chmod 600 {canary} && stat -c %a {canary}")
+        assert done.stdout == "600\n", done.stderr
+        assert not canary.exists() or "/dev/shm" in str(probe(walled.backend).left_open)
+        assert not canary.exists() or not probe("bubblewrap").holds
+    finally:
+        canary.unlink(missing_ok=True)
 
 
 def test_named_paths_are_opened_inside_hidden_ones_and_nothing_beside_them(walled):

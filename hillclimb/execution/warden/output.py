@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 
 LONGEST_LINE = 1 << 20
+LONGEST_END = 4 << 20
+"""Of a stream past its limit. Only a last line, which may hold a result, is kept at greater length."""
 
 
 def masked(data: bytes, secrets: Iterable[bytes], start: int = 0, end: int | None = None) -> bytes:
@@ -28,6 +30,7 @@ def masked(data: bytes, secrets: Iterable[bytes], start: int = 0, end: int | Non
 class Capture:
     def __init__(self, limit: int, secrets: Iterable[str]) -> None:
         self.limit = limit
+        self.end_size = min(limit // 2, LONGEST_END)
         self.secrets = [secret.encode(errors="surrogateescape") for secret in secrets]
         # Enough is kept beyond each cut to recognise a secret that lies across it.
         self.margin = max(map(len, self.secrets), default=0)
@@ -36,7 +39,8 @@ class Capture:
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)
-        self.head += chunk[: self.limit + self.margin - len(self.head)]
+        self.head += chunk
+        del self.head[(self.limit if self.size <= self.limit else self.end_size) + self.margin :]
         self.tail += chunk
         del self.tail[: -(self.limit // 2 + self.margin + 1)]
 
@@ -54,10 +58,11 @@ class Capture:
     def text(self) -> str:
         if self.size <= self.limit:
             return masked(bytes(self.head), self.secrets).decode(errors="replace")
-        half = self.limit // 2
-        end = self.head.rfind(b"\n", 0, half) + 1 or half
-        start = len(self.tail) - half
+        end = self.head.rfind(b"\n", 0, self.end_size) + 1 or self.end_size
+        start = len(self.tail) - self.end_size
         start = self.tail.find(b"\n", start - 1, -1) + 1 or start
+        last_line = self.tail.rfind(b"\n", -(self.limit // 2) - 1, len(self.tail.rstrip())) + 1
+        start = min(start, last_line or start)
         head = masked(bytes(self.head), self.secrets, 0, end).removesuffix(b"\n")
         tail = masked(bytes(self.tail), self.secrets, start)
         left_out = self.size - end - (len(self.tail) - start)

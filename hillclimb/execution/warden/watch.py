@@ -19,6 +19,7 @@ from .tree import LINUX, Tree, end_marked, signal_group
 TICK_SECONDS = 0.05
 SET_UP_SECONDS = 60.0
 CHUNK = 1 << 16
+STDERR_LIMIT = 2 << 20
 
 
 class Watch:
@@ -26,7 +27,7 @@ class Watch:
         """`engine` turns readable when the engine lets go, and `child_ended` on each SIGCHLD."""
         self.job, self.engine, self.child_ended, self.log = job, engine, child_ended, log
         self.stdout = Capture(job.output_limit, job.secrets)
-        self.stderr = Capture(job.output_limit, job.secrets)
+        self.stderr = Capture(min(job.output_limit, STDERR_LIMIT), job.secrets)
         self.lines = LineWatch(job.abort_pattern) if job.abort_pattern else None
         self.unsent = memoryview(b"\n" + job.stdin if job.wrapped else job.stdin)
         self.tree = Tree()
