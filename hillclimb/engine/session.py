@@ -213,7 +213,7 @@ class Session:
         self.store.clear_stale_stops(self.meta.key)
         self.meta = evolve(self.meta, settings=dump(self.problem, self.settings))
         self.store.record_search(self.meta)
-        self.ledger.record(Resumed(self.settings.budget.or_default()))
+        self.ledger.record(Resumed(self.settings.budget.or_default(), self.settings.search.parallel))
 
     def close(self) -> None:
         self._resources.close()

@@ -1,5 +1,6 @@
 """The jobs of a search, and what they need on the machine that runs them."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -85,6 +86,7 @@ class Workshop:
     ) -> None:
         self._baseline = baseline
         self._scope = scope
+        self._in_scope = frozenset(scope.files)
         self._secrets = [
             os.fsencode(value)
             for value in secret_values(filter(SECRET_NAME.search, os.environ))
@@ -214,7 +216,7 @@ class Workshop:
         files = self._scope.files
         if start.deleted:
             files = tuple(path for path in files if path not in start.deleted)
-        return files + tuple(path for path in start.files if path not in files)
+        return files + tuple(path for path in start.files if path not in self._in_scope)
 
     def _placed(
         self, order: Order, workdir: Path, scratch: Path, editable: tuple[str, ...] = ()
@@ -233,9 +235,13 @@ def _invoke(member: Member, request: OperatorRequest) -> tuple[OperatorResult, f
     began = time.monotonic()
     try:
         result = member.agent.invoke(evolve(request, model=member.model) if member.model else request)
-    except (HillclimbError, OSError):
+        if not isinstance(result, OperatorResult):
+            raise TypeError(f"`invoke` has to return an OperatorResult, not {type(result).__name__}.")
+    except HillclimbError:
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         result = OperatorResult(ok=False, summary=f"{type(error).__name__}: {error}", failure=Failure.ERROR)
     if result.cost_usd is None and member.free:
         result = evolve(result, cost_usd=0.0)

@@ -21,6 +21,7 @@ from hillclimb.engine.brake import Brake
 from hillclimb.engine.folders import SearchFolder, data_folder
 from hillclimb.engine.privacy import sandbox_for
 from hillclimb.engine.roster import Roster
+from hillclimb.engine.space import require_disk_space
 from hillclimb.engine.workshop import Order, Workshop
 from hillclimb.errors import HillclimbError
 from hillclimb.model.events import Ended, StopReason
@@ -117,6 +118,8 @@ class Station:
             try:
                 self._inspect()
                 receipt = Receipt(job(self.workshop, *args, **kwargs))
+                if not order:
+                    require_disk_space(self._folder.path)
             except (HillclimbError, OSError) as error:
                 receipt = Receipt(error=error)
             logs = self._take_logs(order) if order else {}
