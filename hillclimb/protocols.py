@@ -21,7 +21,11 @@ class SearchPolicy(Protocol):
     params: dict[str, Any]
 
     def propose(self, view: SearchView) -> Action | None:
-        """The next attempt. None holds the slot open; with nothing in flight, it ends the search."""
+        """The next attempt. None holds the slot open; with nothing in flight, it ends the search.
+
+        Once no call can be afforded, it is still asked while a gain merges cleanly into the leader, and only
+        such an ensemble is taken up.
+        """
 
     def observe(self, view: SearchView, candidate: Candidate) -> None:
         """Called once for each candidate but the baseline, as it settles."""

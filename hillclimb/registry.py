@@ -1,14 +1,14 @@
 """Finds a plugin's class from its registry name, `module:Class` or `file.py:Class`."""
 
 import importlib
-import importlib.util
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from hillclimb.errors import UsageError
+from hillclimb.errors import HillclimbError, UsageError
 
 
 def plugins(builtin: Mapping[str, str], group: str) -> dict[str, str]:
@@ -32,15 +32,32 @@ def load(name: str, builtin: Mapping[str, str], group: str, noun: str) -> Any:
         raise UsageError(f"The {noun} {name!r} failed to load: {type(error).__name__}: {error}") from error
 
 
-def anchored(name: str) -> str:
-    """The same name, made to work from any folder, as a resumed search needs."""
-    path, separator, rest = name.partition(".py:")
-    return f"{Path(path + '.py').resolve()}:{rest}" if separator else name
+def anchored(name: str, root: Path = Path()) -> str:
+    """The same name, made to work from any folder. A file that is not found from here is sought in `root`."""
+    stem, separator, rest = name.partition(".py:")
+    if not separator:
+        return name
+    path = Path(f"{stem}.py")
+    return f"{(path if path.exists() else root / path).resolve()}:{rest}"
 
 
 def _import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"hillclimb_plugin_{path.stem}", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    """Unlike an import, this writes no bytecode beside the file, which may be in the user's project."""
+    module = ModuleType(f"hillclimb_plugin_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
+
+
+@contextmanager
+def building(noun: str, name: str) -> Iterator[None]:
+    """Whatever a plugin's constructor raises becomes one message."""
+    try:
+        yield
+    except HillclimbError:
+        raise
+    except Exception as error:
+        raise UsageError(
+            f"The {noun} {name!r} could not be built: {type(error).__name__}: {error}"
+        ) from error

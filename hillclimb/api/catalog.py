@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
-from hillclimb import registry, stores
+from hillclimb import stores
 from hillclimb.api.result import Result
 from hillclimb.engine import lock
 from hillclimb.engine.folders import data_folder
@@ -22,7 +22,7 @@ StoreChoice = str | DataStore | None
 def remember_store(backend: str, url: str | None) -> None:
     """Note where records went, so that later commands find them without being told."""
     if backend != "files":
-        entry = json.dumps([registry.anchored(backend), url])
+        entry = json.dumps([backend, url])
         folder = data_folder() / "stores"
         folder.mkdir(parents=True, exist_ok=True)
         (folder / sha256(entry.encode()).hexdigest()[:16]).write_text(entry)
@@ -70,6 +70,7 @@ def load(search: str | None = None, store: StoreChoice = None) -> Result:
 
 def remove(search: str, store: StoreChoice = None) -> str:
     """Delete a search's records and files, even damaged ones. Returns its whole id."""
+    from hillclimb.engine import leftovers
     from hillclimb.engine.session import erase
 
     if not search:
@@ -77,6 +78,7 @@ def remove(search: str, store: StoreChoice = None) -> str:
     found = _find(search, store)
     if found.is_alive():
         raise lock.busy(found.id)
+    leftovers.tidy(found.folder)
     erase(found.store, found.id)
     return found.id
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, cast
@@ -72,9 +73,15 @@ class Plan:
         problem, settings = problems.load(source if isinstance(source, Problem) else Path(source), overrides)
         search = settings.search
         agents = (search.agents or (default_proposer(),)) if proposing else ()
-        routes = search.routes if proposing else {}
-        search = evolve(search, policy=registry.anchored(search.policy), routes=routes)
-        settings = evolve(settings, search=evolve(search, agents=tuple(map(registry.anchored, agents))))
+        anchored = partial(registry.anchored, root=problem.root)
+        routes = {operator: anchored(agent) for operator, agent in search.routes.items() if proposing}
+        search = evolve(search, policy=anchored(search.policy), routes=routes)
+        settings = evolve(
+            settings,
+            search=evolve(search, agents=tuple(map(anchored, agents))),
+            judge=evolve(settings.judge, agents=tuple(map(anchored, settings.judge.agents))),
+            store=evolve(settings.store, backend=anchored(settings.store.backend)),
+        )
         if not settings.judge.agents:
             needed = needs_judge(problem) or bool(settings.keep.spot_check)
             # A measurement outside a search has to use the judge that a search would.
@@ -133,14 +140,18 @@ class Plan:
         return evolve(self, settings=settings, policy=deepcopy(self._policy))
 
     def policy(self) -> SearchPolicy:
-        return self._policy or policies.create(self.settings.search.policy, self.settings.policy)
+        if self._policy is not None:
+            return self._policy
+        with registry.building("policy", self.settings.search.policy):
+            return policies.create(self.settings.search.policy, self.settings.policy)
 
     def store(self) -> DataStore:
-        if self._store:
+        if self._store is not None:
             return self._store
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         chosen = self.settings.store
-        store = stores.create(chosen.backend, data_folder(), chosen.url)
+        with registry.building("store", chosen.backend):
+            store = stores.create(chosen.backend, data_folder(), chosen.url)
         remember_store(**problems.dump(self.problem, self.settings)["store"])
         return store
 

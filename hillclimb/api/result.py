@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,8 +90,7 @@ class Result:
             if summary["state"] in _ALIVE:
                 summary["state"] = SearchState.LOST.value
             if summary["patch"] and self.folder.baseline.exists():
-                # The engine writes the patch with each heartbeat, so a lost one's may lag behind.
-                self.folder.patch.write_bytes(self.diff())
+                self._bring_patch_up_to_date()
         return summary
 
     def elapsed(self) -> float:
@@ -246,3 +246,10 @@ class Result:
                 return None
         patch = status.summary["patch"] and os.fspath(self.folder.patch)
         return {**status.summary, "patch": patch}
+
+    def _bring_patch_up_to_date(self) -> None:
+        """An engine writes the patch with each heartbeat, so that of a lost one may lag behind."""
+        path, patch = self.folder.patch, self.diff()
+        if not (path.exists() and path.read_bytes() == patch):
+            with suppress(OSError):
+                path.write_bytes(patch)

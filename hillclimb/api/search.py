@@ -10,21 +10,32 @@ from typing import Self, Unpack
 from hillclimb.api import catalog
 from hillclimb.api.plan import Options, Plan, Source
 from hillclimb.api.result import Result
-from hillclimb.engine import digest
+from hillclimb.engine import digest, instrument
 from hillclimb.engine.carry import carry_over
 from hillclimb.engine.climb import Climb
 from hillclimb.engine.session import Session, erase, new_run
 from hillclimb.errors import UsageError
 from hillclimb.model.candidate import Candidate
 from hillclimb.model.events import Event, Noted, Noticed
-from hillclimb.model.records import SearchRecord, SearchState
+from hillclimb.model.records import SearchMeta, SearchRecord, SearchState
 from hillclimb.model.text import printable
-from hillclimb.problem.load import restore
+from hillclimb.problem.load import dump, restore
 from hillclimb.protocols import SearchPolicy
 
 OnEvent = Callable[[Event], object]
 
-_CHANGEABLE = ("budget.", "agent.", "judge.", "store.", "search.parallel", "search.executor", "search.review")
+_CHANGEABLE = ("budget", "agent", "judge", "store", "parallel", "executor", "review", "sandbox")
+
+
+def _require_same_search(meta: SearchMeta, plan: Plan) -> None:
+    before, now = dump(*restore(meta.settings)), dump(plan.problem, plan.settings)
+    for table in (before, now):
+        search = table.pop("search")
+        table |= {"policy": (search.pop("policy"), table["policy"]), **search}
+    if changed := [key for key in now if key not in _CHANGEABLE and now[key] != before.get(key)]:
+        raise UsageError(
+            f"`{changed[0]}` cannot change during a search. Start another with `--from {meta.key}`."
+        )
 
 
 class Search:
@@ -42,10 +53,9 @@ class Search:
         self.settings = session.settings
         self.interrupted = False
         self._session = session
-        self._policy = policy
+        self._climb = Climb(session, policy)
         self._new = new
-        self._climb: Climb | None = None
-        self._closed = False
+        self._begun = self._closed = False
 
     @classmethod
     def start(
@@ -79,28 +89,29 @@ class Search:
                 session.ledger.record(
                     Noticed(f"{min(shared)} also judges its own work. Name another with --judge.")
                 )
+            search = cls(session, policy, new=True)
             undo.pop_all()
-        return cls(session, policy, new=True)
+        return search
 
     @classmethod
     def resume(cls, search: str | None = None, **options: Unpack[Options]) -> Self:
         """Take over a search that was stopped or lost. Its budget can be raised; its problem is frozen."""
         stored = catalog.load(search, options.get("store"))
-        frozen = [
-            key for key in options.get("settings") or {} if not key.startswith((*_CHANGEABLE, "measure"))
-        ]
-        if frozen:
-            raise UsageError(
-                f"{frozen[0]} cannot change during a search. Start another with `--from {stored.id}`."
-            )
         plan = Plan.stored(stored.meta, options)
+        _require_same_search(stored.meta, plan)
         policy = plan.policy()
         session = Session.reopen(stored.meta, plan.problem, plan.settings, stored.store, plan.roster)
         with ExitStack() as undo:
             undo.callback(session.close)
+            if (
+                instrument.fingerprint(plan.problem, session.baseline, session.scope)
+                != stored.meta.instrument
+            ):
+                raise UsageError(f"That is not the measure that search {stored.id} began with.")
+            resumed = cls(session, policy, new=False)
             session.resume()
             undo.pop_all()
-        return cls(session, policy, new=False)
+        return resumed
 
     @classmethod
     def raised(
@@ -139,10 +150,8 @@ class Search:
         """Work until one more candidate has its outcome. None means that the search is ready to close."""
         if self._closed:
             return None
-        if self._climb is None:
-            self._climb = Climb(self._session, self._policy)
-            if self.interrupted:
-                self._climb.interrupt()
+        if not self._begun:
+            self._begun = True
             self._climb.prepare()
         return self._climb.step()
 
@@ -163,11 +172,11 @@ class Search:
         self._closed = True
         session, climb = self._session, self._climb
         try:
-            if climb:
+            if self._begun:
                 climb.finish()
         finally:
             session.close()
-        if climb and climb.error:
+        if climb.error:
             if self._new and isinstance(climb.error, UsageError) and not session.state.calls:
                 erase(session.store, session.meta.key)
             raise climb.error
@@ -179,7 +188,7 @@ class Search:
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if error and self._climb:
+        if error:
             self._climb.abort(KeyboardInterrupt())
             if self.interrupted and isinstance(error, KeyboardInterrupt):
                 return
@@ -191,8 +200,7 @@ class Search:
             if self.interrupted and number == signal.SIGINT:
                 raise KeyboardInterrupt
             self.interrupted = True
-            if self._climb:
-                self._climb.interrupt()
+            self._climb.interrupt()
 
         with ExitStack() as handlers:
             if threading.current_thread() is threading.main_thread():
@@ -218,7 +226,7 @@ def resume(
 ) -> Result:
     """Go on with a search; by default, the latest. One that has finished is returned as it is."""
     stored = catalog.load(search, options.get("store"))
-    if stored.summary()["state"] == SearchState.FINISHED:
+    if stored.summary()["state"] == SearchState.FINISHED and not options.get("budget"):
         return stored
     return run_to_end(Search.resume(stored.id, **options).listen(on_event))
 

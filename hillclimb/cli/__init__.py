@@ -31,6 +31,10 @@ class Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            if ctx.meta.get(WANTS_JSON):
+                click.echo(json.dumps({"error": error.format_message()}))
+            raise
         except BrokenPipeError:
             raise
         except (HillclimbError, OSError) as error:

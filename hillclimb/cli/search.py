@@ -53,9 +53,10 @@ def run(problem: str, start_from: str | None, detach: bool, as_json: bool, **fla
 def resume(search: str | None, detach: bool, as_json: bool, **flags: Any) -> None:
     """Go on with a search that was stopped or lost."""
     stored = hillclimb.load(search)
-    if stored.summary()["state"] == "finished":
+    options = shared.options_from(flags)
+    if stored.summary()["state"] == "finished" and not options["settings"]:
         conclude(stored, as_json)
-    _see_through(hillclimb.Search.resume(stored.id, **shared.options_from(flags)), detach, as_json)
+    _see_through(hillclimb.Search.resume(stored.id, **options), detach, as_json)
 
 
 @click.command("raise")

@@ -62,7 +62,7 @@ def plugin_option(*names: str, **attributes: Any) -> Callable[[Function], Functi
 
 
 json_option = click.option(
-    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON document."
+    "--json", "as_json", is_flag=True, is_eager=True, callback=_note_json, help="Print one JSON document."
 )
 search_argument = click.argument("search", required=False, shell_complete=_complete_search)
 problem_argument = click.argument("problem", default=".", type=click.Path())

@@ -1,7 +1,6 @@
 """Takes one candidate from its proposal to its outcome on train."""
 
 import re
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,8 +9,9 @@ from hillclimb.engine.keeper import Keeper, crashed
 from hillclimb.engine.meter import Gauge
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
+from hillclimb.engine.space import require_disk_space
 from hillclimb.engine.workshop import Delivery, Order, worth_scoring
-from hillclimb.errors import InfrastructureFault, RecordError
+from hillclimb.errors import InfrastructureFault
 from hillclimb.evaluation.keep import Crashed
 from hillclimb.evaluation.pasting import PasteDetector
 from hillclimb.model.calls import Failure, Operator, OperatorRequest
@@ -23,7 +23,6 @@ from hillclimb.workspace import Changeset, describe
 
 UNCHANGED = "The agent changed nothing."
 _INSTANT_SECONDS = 0.005
-_FULL_DISK_BYTES = 8 * 2**20
 
 
 def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> list[Event]:
@@ -47,12 +46,6 @@ def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> li
 def _labelled(label: str, summary: str) -> str:
     lines = re.findall(rf"^[\W_]{{0,6}}{label}[*_ ]{{0,3}}:[*_ ]*(.+)", summary, re.IGNORECASE | re.MULTILINE)
     return one_line(lines[-1], 300) if lines else ""
-
-
-def require_disk_space(folder: Path) -> None:
-    """On a full disk a failure says nothing about the candidate."""
-    if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:
-        raise RecordError(f"The disk that holds {folder} is full.")
 
 
 class Attempts:
@@ -144,7 +137,6 @@ class Attempts:
         """Settle the candidate, unless that is for the council to do."""
         session, state = self._session, self._state
         if failure := self._gauge.guard(candidate_id):
-            require_disk_space(session.folder.path)
             session.ledger.record(Settled(candidate_id, Status.BUGGY, reason=failure))
         while not state.candidates[candidate_id].settled:
             leader = state.leader.id
@@ -166,7 +158,6 @@ class Attempts:
                 self._gauge.meter(Stage.LEAD, session.referee.reserve), candidate_id
             )
         except Crashed as crash:
-            require_disk_space(session.folder.path)
             if crash.trial.candidate != candidate_id:
                 return crashed(session, crash, Stage.LEAD)
             return Settled(candidate_id, Status.BUGGY, reason=crash.trial.error)

@@ -28,12 +28,15 @@ def calibrate(session: Session, gauge: Gauge) -> None:
         raise UsageError(f"The baseline cannot be measured reliably. {fault}") from fault
     gauge.account()
     if not depends:
+        protected = ", ".join(session.scope.protected[:3])
         raise UsageError(
             f"The measure does not depend on the files in scope ({', '.join(problem.scope)}): it runs the "
             "same when they are garbled or gone. Check `scope`, and that the commands use the files in their "
             "working folder, not an installed copy or an absolute path."
+            + (f" {protected} is protected; to free it, name it in `scope`." if protected else "")
         )
     if not session.scope.files:
         notice = "No file matches `scope` yet, so agents can only add new ones."
         calibration = evolve(calibration, notices=(*calibration.notices, notice))
-    session.ledger.record(Calibrated(calibration, converter().unstructure(standard)))
+    gauge.standard = evolve(standard, deterministic=calibration.deterministic)
+    session.ledger.record(Calibrated(calibration, converter().unstructure(gauge.standard)))

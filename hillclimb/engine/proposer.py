@@ -59,9 +59,9 @@ class Proposer:
     def realise(self, action: Action, rng: Random, *, may_call: bool) -> Candidate | None:
         """Journal the candidate, unless it needs a call that cannot be afforded."""
         parents = self._parents(action)
-        if len(parents) > 1 and (merged := self._session.shelf.merged(*parents[:2])):
+        if len(parents) == 2 and (merged := self._session.shelf.merged(*parents)):
             hypothesis = f"The gains of {parents[0]} and {parents[1]} add up."
-            return bring_in(self._session, merged, "merge", hypothesis, parents[:2])
+            return bring_in(self._session, merged, "merge", hypothesis, parents)
         if not may_call:
             return None
         agent = self._agent(action, rng)

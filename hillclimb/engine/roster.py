@@ -8,6 +8,7 @@ from hillclimb import agents
 from hillclimb.errors import UsageError
 from hillclimb.problem.settings import AgentSettings, Settings
 from hillclimb.protocols import Agent, PricedAgent
+from hillclimb.registry import building
 
 
 @frozen
@@ -68,9 +69,12 @@ class Roster:
 
 
 def unknown_cost(spec: str) -> str:
+    remedy = "Give its model's price under [agent.prices]"
+    if spec.partition(":")[0] == "command":
+        remedy = "Have it print its cost and set agent.reports_cost"
     return (
         f"A cost budget cannot hold, because the cost of agent {spec} is unknown. "
-        "Give its model's price under [agent.prices], or limit the search with --attempts or --budget."
+        f"{remedy}, or limit the search with --attempts or --budget."
     )
 
 
@@ -103,5 +107,6 @@ def _hire(specs: Sequence[str], settings: AgentSettings, objects: Mapping[str, A
     members = {}
     for spec in specs:
         name, model = (spec, None) if spec in objects else agents.split_spec(spec)
-        members[spec] = Member(objects[name] if name in objects else agents.create(name, settings), model)
+        with building("agent", name):
+            members[spec] = Member(objects[name] if name in objects else agents.create(name, settings), model)
     return members

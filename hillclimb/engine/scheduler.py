@@ -17,10 +17,17 @@ from hillclimb.errors import Blocked
 from hillclimb.model.calls import Operator
 from hillclimb.model.candidate import Action, Candidate, Status
 from hillclimb.model.events import Event, StopReason, Unparked
+from hillclimb.model.view import SearchView
 from hillclimb.protocols import SearchPolicy
 
 BREAKER_CALLS = 3
 STALL_MISSES = 6
+_MERGE_RIVALS = 16
+
+
+def _may_merge(view: SearchView) -> bool:
+    rivals = view.ranked[: _MERGE_RIVALS + view.parallel]
+    return any(view.gained(rival) and view.merges_cleanly(view.best.id, rival.id) for rival in rivals)
 
 
 class Scheduler:
@@ -92,12 +99,17 @@ class Scheduler:
                 return None
             out_of_calls = self._allowance.no_more_calls()
             view = self._session.shelf.view()
+            if out_of_calls and not _may_merge(view):
+                self.reason = out_of_calls
+                return None
             if self._session.council_sits():
                 # Critiques are of the best, and only a change to the best can answer them.
                 action = self._state.standing and Action(Operator.IMPROVE, self._state.best.id)
             else:
                 action = self._policy.propose(view)
             candidate = action and self._proposer.realise(action, view.rng, may_call=not out_of_calls)
+            if candidate and candidate.paid:
+                self._allowance.grant(candidate.id)
             self.reason = out_of_calls or (StopReason.STOPPED if candidate else StopReason.EXHAUSTED)
             return candidate.id if candidate else None
 
@@ -138,7 +150,10 @@ class Scheduler:
             candidate.status in (Status.FAILED, Status.LOST) and not candidate.change.digest
         )
         self._fruitless = [*self._fruitless, candidate] if fruitless else []
-        if len(self._fruitless) >= BREAKER_CALLS and not self._session.brake.ending:
+        if len(self._fruitless) < BREAKER_CALLS or self._session.brake.ending:
+            return
+        # Calls that the budget cut short are no sign of a broken agent.
+        if self._allowance.no_more_calls() not in (StopReason.TIME, StopReason.COST):
             raise Blocked(
                 f"{BREAKER_CALLS} calls in a row failed or changed nothing. The last, to {candidate.agent}: "
                 f"{candidate.reason} Its prompt and log are in {self._session.folder.candidate(candidate.id)}"

@@ -73,6 +73,7 @@ class Standard:
     """Paths that the baseline's first run makes and its second reuses, such as a compiler's output."""
     reading: Reading | None = None
     """The baseline's first measurement, with the cost of all that it took to get there."""
+    deterministic: bool = False
 
 
 class Buggy(HillclimbError):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from numbers import Real
 from typing import Any
 
 from attrs import Attribute, astuple, evolve, field, frozen
@@ -28,7 +29,7 @@ def parse_duration(value: float | str | None) -> float | None:
 
 
 def _positive(_: object, limit: "Attribute[Any]", value: Any) -> None:
-    if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
+    if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
         raise UsageError(f"budget.{limit.name} must be a number above zero, not {value!r}.")
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from attrs import field, frozen
+from attrs.converters import optional
+from attrs.validators import instance_of
 
 
 class Operator(StrEnum):
@@ -81,27 +83,31 @@ class Failure(StrEnum):
 
 @frozen
 class Tokens:
-    input: int = 0
+    input: int = field(default=0, converter=int)
     """Not counting those read from or written to a cache."""
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
+    output: int = field(default=0, converter=int)
+    cache_read: int = field(default=0, converter=int)
+    cache_write: int = field(default=0, converter=int)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
 
 
 @frozen
 class OperatorResult:
     """How a call ended. Spend is reported for failed calls too."""
 
-    ok: bool
-    summary: str = ""
+    ok: bool = field(converter=bool)
+    summary: str = field(default="", converter=_text)
     """The agent's closing words or, after a failure, its cause and remedy."""
-    cost_usd: float | None = None
+    cost_usd: float | None = field(default=None, converter=optional(float))
     """None means unknown, which is not zero."""
-    tokens: Tokens | None = None
+    tokens: Tokens | None = field(default=None, validator=instance_of((Tokens, type(None))))
     model: str | None = None
     """The model that was served, which may not be the one asked for."""
-    failure: Failure | None = None
-    resets_at: float | None = None
+    failure: Failure | None = field(default=None, converter=optional(Failure))
+    resets_at: float | None = field(default=None, converter=optional(float))
     """When a usage limit lifts, in seconds since the epoch."""
     answer: Mapping[str, Any] | None = field(default=None, hash=False)
     """The answer to a question, or None if it could not be read."""

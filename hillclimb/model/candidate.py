@@ -1,6 +1,7 @@
 """A candidate, and the action that asks for one."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import StrEnum
 
 from attrs import field, frozen
@@ -37,8 +38,12 @@ class Status(StrEnum):
     """Its call was cut short by a stop, a crash or a lost worker."""
 
 
-def _ids(ids: tuple[str, ...] | list[str]) -> tuple[str, ...]:
-    return tuple(ids)
+def _id(given: "str | Candidate | None") -> str | None:
+    return given.id if isinstance(given, Candidate) else given
+
+
+def _ids(given: "Iterable[str | Candidate]") -> tuple[str, ...]:
+    return tuple(each.id if isinstance(each, Candidate) else each for each in given)
 
 
 @frozen
@@ -46,8 +51,8 @@ class Action:
     """What a policy wants tried next. The engine draws whatever is left as None."""
 
     operator: Operator = field(converter=Operator)
-    parent: str | None = None
-    """The id of the candidate to start from. A draft needs none."""
+    parent: str | None = field(default=None, converter=_id)
+    """The candidate to start from, or its id. A draft needs none."""
     inspirations: tuple[str, ...] = field(default=(), converter=_ids)
     """Ids of candidates to show as diffs. An ensemble combines them with the parent."""
     agent: str | None = None

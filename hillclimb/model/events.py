@@ -53,6 +53,7 @@ class Opened:
 @frozen
 class Resumed:
     budget: Budget
+    parallel: int | None = None
 
 
 @frozen

@@ -13,7 +13,7 @@ from hillclimb.model.budget import DEFAULT_ATTEMPTS, Budget, BudgetLeft
 from hillclimb.model.calls import Failure
 from hillclimb.model.candidate import BASELINE, Candidate, Kind, Status
 from hillclimb.model.events import StopReason
-from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Reason, Stage
+from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Gain, Reason, Stage
 from hillclimb.model.records import SearchState
 from hillclimb.model.trial import Split, Trial
 
@@ -67,7 +67,6 @@ class State:
         self.free_tunings = 0
         self.measure_runs = 0
         self.test_reads = 0
-        self.holdout_reads = 0
         self.faults = 0
         self.cost_usd = 0.0
         """The part of the spend that is known."""
@@ -78,6 +77,8 @@ class State:
         self.calls: list[events.Called] = []
         self.calls_for: Counter[str] = Counter()
         """How many calls, retries included, each candidate has had."""
+        self.usual_call_seconds = 0.0
+        """A moving mean."""
         self.verdicts: dict[str, bool] = {}
 
         self.notes: list[str] = []
@@ -108,6 +109,15 @@ class State:
     def standing(self) -> CouncilRound | None:
         """The council's latest round on the best."""
         return next((each for each in reversed(self.rounds) if each.candidate == self.kept[-1]), None)
+
+    def sum_of_keeps(self) -> tuple[Gain, float] | None:
+        """The gate's gains from the baseline to the best added up, and the score that they start from."""
+        keeps = {each.candidate: each for each in self.decisions if each.stage is Stage.GATE and each.passed}
+        total, start, step = Gain(0.0, 0.0, 0.0), None, keeps.get(self.kept[-1])
+        while step and (gain := step.gain):
+            total = Gain(total.estimate + gain.estimate, total.low + gain.low, total.high + gain.high)
+            start, step = step.against_score, keeps.get(step.against)
+        return None if start is None else (total, start)
 
     @property
     def next_id(self) -> str:
@@ -172,7 +182,8 @@ class State:
             case events.Opened():
                 self.terms, self.budget = event, event.budget
                 self._add(Candidate(BASELINE, status=Status.MEASURING))
-            case events.Resumed(budget):
+            case events.Resumed(budget, parallel):
+                self.terms = evolve(self.terms, parallel=parallel or self.terms.parallel)
                 self.budget, self.ended, self.parked = budget, None, None
                 self.answers.pop(BASELINE, None)
             case events.Calibrated(calibration, standard):
@@ -221,6 +232,10 @@ class State:
         candidate = self.candidates[call.candidate] if call.candidate and call.purpose == "attempt" else None
         if candidate:
             self.calls_for[candidate.id] += 1
+        if candidate and candidate.paid and (call.result.ok or call.result.failure is Failure.TIMEOUT):
+            self.usual_call_seconds += (
+                0.3 * (call.seconds - self.usual_call_seconds) if self.usual_call_seconds else call.seconds
+            )
         if cost is None:
             turned_away = call.result.failure in _REFUSALS and call.result.tokens is None
             self.unpriced_calls += not turned_away
@@ -246,8 +261,6 @@ class State:
             self.measure_runs += 1
             self.faults += trial.faults
             self.cost_usd += trial.cost_usd
-            if trial.split is Split.HOLDOUT:
-                self.holdout_reads = 1
             if trial.score is not None and event.purpose != Stage.CLOSING:
                 self.trials[trial.candidate, trial.split].append(trial)
 

@@ -29,6 +29,9 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         baseline_score, best_score, gain = decision.against_score, decision.score, asdict(decision.gain)
     elif decision and exact and best_score is not None and baseline_score is not None:
         gain = dict.fromkeys(("estimate", "low", "high"), state.sign * (best_score - baseline_score))
+    elif decision and (steps := state.sum_of_keeps()):
+        gain, baseline_score = asdict(steps[0]), steps[1]
+        best_score = baseline_score + state.sign * steps[0].estimate
     ended, parked = state.ended, state.parked
     return {
         "search": state.terms.search,

@@ -22,7 +22,6 @@ from hillclimb.workspace.changeset import (
 from hillclimb.workspace.manifest import Manifest
 from hillclimb.workspace.patterns import Rules
 from hillclimb.workspace.spacing import is_minified, without_spacing
-from hillclimb.workspace.survey import Survey
 
 _COARSEST_TICK = 2 * 10**9
 
@@ -57,14 +56,13 @@ class Baseline:
         private: Iterable[str] = (),
         extra_files: Mapping[str, str] | None = None,
         exclude: Iterable[Path] = (),
-        ref: str | None = None,
     ) -> Self:
-        """Copy the working tree at `root`, or the commit `ref`, into `folder`. The project is only read."""
+        """Copy the working tree at `root` into `folder`. The project is only read."""
         root, folder = Path(root).resolve(), Path(folder).resolve()
         rules = Rules(tuple(share), tuple(cache), tuple(private), {})
         excluded = [os.path.realpath(path) for path in exclude]
         try:
-            manifest = snapshot.take(root, folder, rules, excluded, extra_files or {}, ref)
+            manifest = snapshot.take(root, folder, rules, excluded, extra_files or {})
             manifest.save(folder)
         except PermissionError as error:
             raise UsageError(
@@ -146,19 +144,6 @@ class Baseline:
         if path not in self._tokens:
             self._tokens[path] = without_spacing(path, file.content)
         return self._tokens[path]
-
-    def changes_in(self, root: Path) -> Changeset:
-        """A live working tree against this snapshot. Private files belong to the instrument and stay out."""
-        root = Path(root).resolve()
-        survey = Survey(root, self.manifest.rules, [*self.manifest.exclude, str(self.folder)])
-        found = {path: status for path, status in survey.files.items() if path not in survey.private}
-        # A file of the snapshot that has been ignored since is not deleted.
-        for path in set(self.paths) - found.keys():
-            folder = (root / path).parent
-            if os.path.realpath(folder) == str(folder) and (status := disk.status_of(f"{root}/{path}")):
-                found[path] = status
-        found = {path: status for path, status in found.items() if disk.git_mode(status)}
-        return self.capture(root, found, set(self.paths) - found.keys() - set(self.manifest.extra))
 
     def capture(self, root: Path, suspects: Mapping[str, os.stat_result], deleted: set[str]) -> Changeset:
         """The changeset of a folder in which only the `suspects` can differ from this snapshot."""

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from attrs import evolve
 
-from hillclimb.errors import UsageError
 from hillclimb.workspace import disk, git, history
 from hillclimb.workspace.changeset import REGULAR, SYMLINK, Changeset, File, folders_of, parents
 from hillclimb.workspace.manifest import Dialect, Entry, Manifest, digest_at
@@ -20,11 +19,9 @@ TREE, REPOSITORY = "tree", "git"
 _AGE = 2 * 10**9
 
 
-def take(
-    root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapping[str, str], ref: str | None
-) -> Manifest:
+def take(root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapping[str, str]) -> Manifest:
     survey = Survey(root, _with_link_targets(root, rules), [*exclude, str(folder)])
-    sources: dict[str, File | None] = dict.fromkeys(survey.files) if ref is None else _at_ref(survey, ref)
+    sources: dict[str, File | None] = dict.fromkeys(survey.files)
     sources |= Changeset({path: File(text.encode()) for path, text in extra.items()}).files
     private = survey.private | set(filter(rules.private_paths.match, sources.keys() - survey.files.keys()))
     tree, folders = folder / TREE, folders_of(sources)
@@ -64,32 +61,6 @@ def _with_link_targets(root: Path, rules: Rules) -> Rules:
     targets = [target for path in named if (target := Path(os.path.realpath(path))) != path]
     inside = [literal(str(target.relative_to(root))) for target in targets if root in target.parents]
     return evolve(rules, private=(*rules.private, *inside))
-
-
-def _at_ref(survey: Survey, ref: str) -> dict[str, File | None]:
-    """The files of a commit, with None where the working tree's copy serves.
-
-    It also serves for private files and submodules, which belong to the instrument.
-    """
-    root = survey.root
-    commit = git.commit_id(root, ref)
-    if not commit:
-        raise UsageError(
-            f"{ref!r} names no commit in {root}. Give a branch, a tag or a commit of its repository."
-        )
-    blobs = git.blobs(root, commit)
-    submodules = {path for path, blob in blobs.items() if blob.mode == git.SUBMODULE}
-    sources: dict[str, File | None] = {
-        path: None
-        for path in survey.files
-        if path in survey.private or submodules.intersection(parents(path))
-    }
-    left_out = {*survey.shared, *submodules, *sources}
-    for path, blob in blobs.items():
-        if left_out.isdisjoint([path, *parents(path)]) and "__pycache__" not in path.split("/"):
-            same = path in survey.files and blob.matches(root / path)
-            sources[path] = None if same else blob.checked_out(root, path)
-    return sources
 
 
 def read_live(root: Path, path: str) -> File | None:

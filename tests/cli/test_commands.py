@@ -103,6 +103,10 @@ def test_a_search_from_flags_alone_can_be_read_and_applied(tmp_path, store):
         (["--time", "true"], "guard"),
         (["--measure", "no-such-program src"], "no-such-program"),
         (["--measure", "echo fast"], "fast"),
+        (["--measure", "echo fast", "--detach"], "fast"),
+        (["--parallel", "many"], "integer"),
+        (["--set", "prompts=src"], "no template"),
+        (["--policy", "zipfile:ZipFile"], "could not be built"),
         (["--policy", "gredy"], "greedy"),
         (["--agent", "clod"], "claude-code"),
         (["--store", "mongo"], "sqlite"),
@@ -191,9 +195,10 @@ class Once:
     def propose(self, view): return None if view.attempts else Action("draft", hint="Only once.")
     def observe(self, view, candidate): pass
 """
-    write(tmp_path, {"mine.py": source})
+    project = toy(tmp_path / "project", {"mine.py": source})
     flags = "--agent", "command", "--set", f"agent.command=grep -q 'Only once.' && {ADD_ONE}"
-    summary = cli_json("run", toy(tmp_path / "project"), "--policy", "mine.py:Once", *flags, cwd=tmp_path)
+    summary = cli_json("run", project, "--policy", "mine.py:Once", *flags, cwd=tmp_path)
+    assert not (project / "__pycache__").exists()
     assert (summary["stop_reason"], summary["verdict"]) == ("exhausted", "improved")
 
 

@@ -211,3 +211,55 @@ def test_a_resumed_policy_observes_exactly_what_the_first_one_did(tmp_path):
     resumed = hillclimb.resume(agent=agent, policy=second, budget=Budget(attempts=6))
     assert second.observed[:3] == first.observed and len(second.observed) == 6
     assert resumed.best.score == 5
+
+
+def test_calls_that_the_clock_cuts_short_do_not_trip_the_breaker(tmp_path):
+    settings = {"agent.command": "sleep 600"}
+    summary = climb(toy(tmp_path), "command", budget=Budget(time=4), parallel=4, settings=settings).summary()
+    assert (summary["state"], summary["stop_reason"]) == ("finished", "time")
+
+
+@pytest.mark.parametrize("price", [lambda request: 0.5, lambda request: min(1.5, request.max_cost_usd)])
+def test_parallel_calls_stay_within_the_cost_budget_together(tmp_path, price):
+    def spend(request):
+        time.sleep(0.05)
+        worse(request)
+        return OperatorResult(ok=True, cost_usd=price(request))
+
+    summary = climb(toy(tmp_path), Scripted(spend), budget=Budget(cost=4), parallel=8).summary()
+    assert summary["stop_reason"] == "cost" and 2.5 < summary["cost_usd"] <= 4
+
+
+@pytest.mark.parametrize("budget", [Budget(cost=1), Budget(measure_runs=500)])
+def test_a_limit_that_is_never_used_up_still_ends_the_search(tmp_path, budget):
+    summary = climb(toy(tmp_path), Scripted({"src/a": "0\n"}), budget=budget).summary()
+    assert (summary["stop_reason"], summary["attempts"]) == ("plateau", 20)
+
+
+def test_a_policy_is_not_asked_for_more_than_can_be_paid(tmp_path):
+    class Three(ExtendLeader):
+        actions = iter([hillclimb.Action("draft")] * 3)
+
+        def propose(self, view):
+            return next(self.actions)
+
+    assert climb(toy(tmp_path), Scripted(worse), policy=Three()).summary()["stop_reason"] == "attempts"
+
+
+def test_a_resume_cannot_change_the_agents_or_the_measure(tmp_path):
+    def read(workdir):
+        return float((workdir / "src/a").read_text())
+
+    problem = hillclimb.Problem(root=toy(tmp_path), goal="Up", scope="src/**", measure=read, direction="max")
+    agent, same = (
+        Scripted(failure(Failure.AUTH), add_one),
+        {"policy": ExtendLeader(), "settings": {"measure": read}},
+    )
+    climb(problem, agent)
+    with pytest.raises(hillclimb.UsageError, match="`agents` cannot change"):
+        hillclimb.resume(agent="dummy", **same)
+    with pytest.raises(hillclimb.UsageError, match="not the measure"):
+        hillclimb.resume(agent=agent, **same | {"settings": {"measure": lambda workdir: 1e9}})
+    assert hillclimb.resume(agent=agent, **same).best.score == 4
+    with pytest.raises(hillclimb.UsageError, match="has finished"):
+        hillclimb.resume(agent=agent, budget=Budget(attempts=9), **same)

@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 
 import hillclimb
@@ -174,3 +175,29 @@ def test_a_broken_baseline_stops_the_search_before_any_call(tmp_path):
         with pytest.raises(hillclimb.UsageError, match=cause):
             climb(toy(tmp_path, **keys), agent)
     assert not agent.requests and not hillclimb.searches()
+
+
+def test_plugins_may_use_numpy_numbers_plain_strings_and_candidates(tmp_path):
+    class ByObject(ExtendLeader):
+        def propose(self, view):
+            return Action("improve", view.best, [view.baseline])
+
+    def loosely(request):
+        add_one(request)
+        return OperatorResult(
+            ok=np.True_, summary=None, cost_usd=np.float32(0.5), tokens=hillclimb.Tokens(np.int64(3))
+        )
+
+    agent = Scripted(loosely, OperatorResult(ok=False, failure="auth"))
+    summary = climb(toy(tmp_path), agent, np.int64(3), policy=ByObject()).summary()
+    assert (summary["best"]["score"], summary["cost_usd"], summary["stop_reason"]) == (2, 0.5, "blocked")
+    assert len(agent.requests) == 2
+
+
+def test_an_ensemble_of_three_keeps_all_its_parents(tmp_path):
+    class Three(ExtendLeader):
+        def propose(self, view):
+            return Action("draft") if view.attempts < 3 else Action("ensemble", "c001", ("c002", "c003"))
+
+    agent = Scripted({"src/a": "2\n"}, {"src/b": "2\n"}, {"src/c": "2\n"}, {"src/a": "9\n"})
+    assert climb(toy(tmp_path), agent, 4, policy=Three()).best.parents == ("c001", "c002", "c003")

@@ -75,16 +75,6 @@ def test_private_files_are_kept_even_if_ignored_and_reach_no_workspace(tmp_path)
         assert (workspace.path / "data/key").read_text() == "secret"
 
 
-def test_a_ref_is_compared_with_the_working_tree(tmp_path):
-    commit_all(write(tmp_path, {"project/a": "1", "project/b": "1", "project/c": "1"}))
-    (tmp_path / "project/b").unlink()
-    baseline = snapshot(tmp_path, {"a": "2", "d": "3"}, ref="HEAD", extra_files={"e": "4"})
-    assert baseline.read("a").content == b"1"
-    assert baseline.changes_in(baseline.root) == change({"a": "2", "d": "3"}, ["b"])
-    with pytest.raises(UsageError, match="names no commit"):
-        Baseline.take(baseline.root, tmp_path / "other", ref="nope")
-
-
 def test_a_moved_baseline_works_and_shows_what_was_altered(tmp_path):
     taken = snapshot(tmp_path, {"a": "1", "b": "1"})
     baseline = Baseline.open(shutil.move(taken.folder, tmp_path / "moved"))
