@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import hillclimb
-from tests.support.dask import are_gone, sleepers_below
+from tests.support.dask import are_gone, free_port, sleepers_below
 from tests.support.toys import COMMAND, cli_json, toy, wait_for
 
 pytest.importorskip("distributed")
@@ -58,3 +58,27 @@ def answers_a_stranger(address):
             return bool(secured.recv(100))
     except (ssl.SSLError, ConnectionError):
         return False
+
+
+def test_the_manuals_tls_set_up_serves_a_search_and_keeps_its_key_from_agents(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/clusters.md").read_text()
+    subprocess.run(
+        ["sh", "-ec", manual[manual.index("mkdir -p ~") : manual.index("dask scheduler")]], check=True
+    )
+    address = f"tls://127.0.0.1:{(port := free_port())}"
+    local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    nodes = [
+        subprocess.Popen(["dask", "scheduler", "--protocol=tls", f"--port={port}", *local]),
+        subprocess.Popen(["dask", "worker", address, "--no-nanny", f"--local-directory={tmp_path}", *local]),
+    ]
+    try:
+        flags = ["--agent=command", "--attempts=1", f"--set=search.executor={address}"]
+        command = f"cat {Path.home()}/.config/dask/*; echo 2 > src/a"
+        summary = cli_json("run", toy(tmp_path / "p"), *flags, f"--set=agent.command={command}")
+    finally:
+        for node in nodes:
+            node.kill()
+            node.wait()
+    result = hillclimb.load()
+    assert summary["verdict"] == "improved" and not any("TLS" in each for each in result.state.notices)
+    assert (result.folder.candidate("c001") / "agent-1.log").read_text() == ""

@@ -93,7 +93,8 @@ def test_when_the_engine_dies_workers_clean_up_and_resume_buys_no_call_twice(pai
         [*COMMAND, "run", problem, *flags, f"--set=search.executor={pair.address}"]
     ) as engine:
         try:
-            calls = wait_for(lambda: sleepers(pair))
+            calls = wait_for(lambda: sleepers(pair) or engine.poll() is not None)
+            assert engine.returncode is None
         finally:
             engine.kill()
     wait_for(lambda: are_gone(calls) and not stations(pair))
