@@ -109,7 +109,8 @@ class Caller:
     def _limited(self, order: Order, log: str, timeout: float) -> Order:
         """The order for one call, unless the search is stopping."""
         self._session.brake.check()
-        request = evolve(order.request, timeout=timeout, max_cost_usd=self._allowance.dollars_for_a_call())
+        dollars = self._allowance.dollars_for_a_call(order.candidate)
+        request = evolve(order.request, timeout=timeout, max_cost_usd=dollars)
         return evolve(order, request=request, log_name=log)
 
     def _wait_before_retry(

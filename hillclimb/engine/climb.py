@@ -1,6 +1,8 @@
 """One engine's run of a search, from preflight to its last record."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hillclimb.engine import digest, instrument, owner, preflight, recovery
 from hillclimb.engine.allowance import Allowance
@@ -133,11 +135,21 @@ class Climb:
         try:
             # The patch comes first, so that no crash leaves a finished search without it.
             self._control.write_patch()
+        except (HillclimbError, OSError) as error:
+            self.abort(error)
+            ending = session.brake.ending or ending
+        with self._noting_errors():
             session.ledger.record(ending)
+        with self._noting_errors():
             self._control.beat()
             if self._state.settled and not session.meta.label:
                 digest.bequeath(session)
-        except (RecordError, OSError) as error:
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # A listener is the user's code.
             self.error = self.error or self._explained(error)
 
     def _closes_after(self, ending: Ended) -> bool:

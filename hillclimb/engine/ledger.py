@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from hillclimb.model.events import Event
 from hillclimb.model.journal import Chain
@@ -52,8 +52,7 @@ class Ledger:
                     self._unwritten = []
             finally:
                 # After a failed write the lines stay queued, so state and journal cannot part.
-                for event in events:
-                    self._apply(event, elapsed)
+                self._apply_all(events, elapsed)
 
     @contextmanager
     def clock_paused(self) -> Iterator[None]:
@@ -64,6 +63,12 @@ class Ledger:
         finally:
             self._began += time.monotonic() - self._paused_at
             self._paused_at = None
+
+    def _apply_all(self, events: Sequence[Event], elapsed: float) -> None:
+        """Even if a listener raises."""
+        with ExitStack() as in_turn:
+            for event in reversed(events):
+                in_turn.callback(self._apply, event, elapsed)
 
     def _apply(self, event: Event, elapsed: float) -> None:
         self.state.apply(event, elapsed)

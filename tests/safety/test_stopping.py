@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import hillclimb
+from hillclimb.model import events
 from tests.support.crashes import PRICE, Victim
 from tests.support.sandboxes import alive, require
 from tests.support.toys import COMMAND, SUM, Scripted, climb, toy, wait_for
@@ -86,6 +87,21 @@ def test_a_closed_terminal_stops_in_order(tmp_path, monkeypatch):
 def test_a_call_that_overshoots_the_cost_budget_is_still_scored(tmp_path):
     summary = climb(toy(tmp_path), Scripted(cost_usd=5), budget=hillclimb.Budget(cost=1)).summary()
     assert (summary["stop_reason"], summary["cost_usd"], summary["best"]["score"]) == ("cost", 5, 2)
+
+
+@pytest.mark.parametrize("kind", [events.Called, events.Ended])
+def test_a_listener_that_raises_leaves_state_journal_and_heartbeat_in_step(tmp_path, kind):
+    def listen(event):
+        assert not isinstance(event, kind)
+
+    search = hillclimb.Search.start(
+        toy(tmp_path), agent=Scripted(), sandbox="off", budget=hillclimb.Budget(attempts=1)
+    )
+    with pytest.raises(hillclimb.HillclimbError, match="AssertionError"):
+        search.listen(listen).run()
+    stored = hillclimb.load()
+    assert stored.candidates == search.result.candidates
+    assert stored.store.read_status(stored.id).records == stored.ledger.written
 
 
 STUBBORN = """

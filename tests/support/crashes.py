@@ -8,6 +8,7 @@ import time
 from collections import Counter
 
 import hillclimb
+from hillclimb.engine import leftovers
 from hillclimb.model import events
 from hillclimb.model.journal import Chain
 from tests.support.sandboxes import alive
@@ -42,6 +43,7 @@ class Victim:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.attempts = folder, attempts
         self.stray = f"stray-{os.urandom(6).hex()}"
+        self._journal = None
         self._diary = folder / "diary"
         self._diary.touch()
         script = AGENT.format(diary=self._diary, price=PRICE, stray=self.stray, work=work)
@@ -74,10 +76,14 @@ class Victim:
         result = self.result
         return cli_json(*(("resume", result.id) if result else ("run", self.project)))
 
+    def lines(self):
+        if not self._journal and (result := self.result):
+            self._journal = result.store.journal(result.id)
+        return self._journal.read() if self._journal else []
+
     def journal(self):
-        result = self.result
-        lines = result.store.journal(result.id).read() if result else []
-        return [event for event, _ in Chain(result.id).decode(lines)] if lines else []
+        lines = self.lines()
+        return [event for event, _ in Chain(self.result.id).decode(lines)] if lines else []
 
     def diary(self, word, *, questions=False):
         """How often the agent wrote this word, by the seed of its call."""
@@ -151,10 +157,10 @@ def crash_until_done(folder, seed, *, store, most_kills):
     # A measure that takes a moment is journaled run by run, so that kills can fall between its runs.
     victim = Victim(folder, store=store, measure=f"sleep 0.02; {SUM}", **judged)
     while kills.total() < most_kills:
-        before, engine = len(victim.journal()), victim.start()
+        before, engine = len(victim.lines()), victim.start()
         # Counting records, not only seconds, reaches every phase on a machine of any speed.
         records, delay = rng.choice((0, rng.randint(2, 6), *rng.sample(range(4, 20), 3))), rng.random()
-        wait_for(lambda: engine.poll() is not None or len(victim.journal()) >= before + records, 240)  # noqa: B023
+        wait_for(lambda: engine.poll() is not None or len(victim.lines()) >= before + records, 240)  # noqa: B023
         time.sleep(delay * (0.05 if records else 1.0))
         if not kill(engine):
             assert engine.returncode == 0
@@ -162,6 +168,7 @@ def crash_until_done(folder, seed, *, store, most_kills):
         journal = victim.journal()
         kills[phase_of(journal[: len(journal) * (len(journal) > before)])] += 1
         if journal and isinstance(journal[-1], events.Ended):
+            leftovers.sweep()  # There is nothing to resume, so its workspaces wait for the next search.
             break
         assert not journal or victim.result.summary()["state"] == "lost"
     victim.finish()
