@@ -54,7 +54,7 @@ class Allowance:
 
     def runs_left(self, seconds: float, cost_per_run: float) -> float:
         state, budget = self._state, self._state.budget
-        left = budget.measure_runs - state.measure_runs if budget.measure_runs else math.inf
+        left = self._trials_left()
         if budget.time and seconds:
             left = min(left, self.seconds_left() / (seconds * _TIME_MARGIN))
         if budget.cost and cost_per_run:
@@ -73,10 +73,8 @@ class Allowance:
             return reason
         if state.budget.time and self.seconds_to_search() <= _RUNS_TO_SCORE_ONE * self._seconds_per_run():
             return StopReason.TIME
-        if limit := state.budget.measure_runs:
-            wanted = self._session.referee.reserve() + _RUNS_TO_SCORE_ONE * (len(state.board.in_flight) + 1)
-            if state.measure_runs + wanted > limit:
-                return StopReason.MEASURE_RUNS
+        if state.budget.measure_runs and self._trials_left() < self._runs_foreseen():
+            return StopReason.MEASURE_RUNS
         return StopReason.COST if self._dollars_free(calls=False) < 0 else None
 
     def no_more_calls(self) -> StopReason | None:
@@ -121,14 +119,26 @@ class Allowance:
         state, limit = self._state, self._state.budget.cost
         if not limit or not state.calibration:
             return math.inf
-        runs = self._session.referee.reserve() + _RUNS_TO_SCORE_ONE * (len(state.board.in_flight) + 1)
         sizes = state.calibration.split_sizes
         train, test, holdout = (sizes.get(split, 0) for split in (Split.TRAIN, Split.TEST, Split.HOLDOUT))
         # Preflight had the baseline judged on train and test. The gate adds the leader on test, and the
         # closing both sides of the holdout.
         judging = state.preflight_judging_usd * (test + 2 * holdout) / max(1, train + test)
         granted = sum(self._grants.get(each, 0.0) for each in self._working()) if calls else 0.0
-        return limit * (1 + 1e-9) - state.cost_usd - runs * state.calibration.cost_usd - judging - granted
+        measuring = self._runs_foreseen() * state.calibration.cost_usd
+        return limit * (1 + 1e-9) - state.cost_usd - measuring - judging - granted
+
+    def _runs_foreseen(self) -> int:
+        """For the candidates in flight, one more, the last gate and the closing."""
+        return self._session.referee.reserve() + _RUNS_TO_SCORE_ONE * (len(self._state.board.in_flight) + 1)
+
+    def _trials_left(self) -> float:
+        """Warm-ups are runs too: one for each side of a pair, or of every pair if copies are never reused."""
+        state = self._state
+        left = state.budget.measure_runs - state.measure_runs if state.budget.measure_runs else math.inf
+        if not (state.noisy and state.warm_ups and state.calibration):
+            return left
+        return left / 2 if state.calibration.rebuild else left - 2
 
     def _working(self) -> list[str]:
         """The paid candidates whose agents are still at work."""

@@ -22,6 +22,8 @@ from hillclimb.model.text import one_line
 from hillclimb.workspace import Changeset, describe
 
 UNCHANGED = "The agent changed nothing."
+# With this many in flight, the next proposal gains little by waiting for one more score.
+_MANY_SLOTS = 8
 _INSTANT_SECONDS = 0.005
 
 
@@ -62,7 +64,7 @@ class Attempts:
         self._no_change = session.baseline.gist(Changeset())
 
     def carry_out(self, candidate_id: str, on_wait: Callable[[], None] = lambda: None) -> None:
-        """`on_wait` is called if the candidate has to queue for the measure."""
+        """`on_wait` is called once the next attempt should no longer wait for this one."""
         state, ledger = self._state, self._session.ledger
         if state.candidates[candidate_id].status is Status.WORKING:
             self._write(state.candidates[candidate_id])
@@ -71,6 +73,8 @@ class Attempts:
         if objection := self.objection(state.candidates[candidate_id]):
             ledger.record(Settled(candidate_id, Status.REJECTED, reason=objection))
             return
+        if self._session.settings.search.parallel >= _MANY_SLOTS:
+            on_wait()
         with self._gauge.lane.held(on_wait):
             for_council = self._assess(candidate_id)
         if for_council:

@@ -6,7 +6,7 @@ from hillclimb.engine.meter import Gauge
 from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import Cancelled, InfrastructureFault, UsageError
-from hillclimb.model.events import Calibrated, StopReason
+from hillclimb.model.events import Calibrated, Spent, StopReason
 from hillclimb.model.journal import converter
 
 
@@ -27,6 +27,7 @@ def calibrate(session: Session, gauge: Gauge) -> None:
     except InfrastructureFault as fault:
         raise UsageError(f"The baseline cannot be measured reliably. {fault}") from fault
     gauge.account()
+    session.ledger.record(Spent(runs=1 if session.scope.files else 0))
     if not depends:
         protected = ", ".join(session.scope.protected[:3])
         raise UsageError(

@@ -118,6 +118,9 @@ class Copy:
             if path not in self._sealed and path not in usual and "__pycache__" not in path
         }
 
+    def has_bytecode(self) -> bool:
+        return self._used and any("__pycache__" in path for path in self._stamps())
+
     def _is_tracked(self, path: str) -> bool:
         return path in self._files.files or (path in self._builds.tracked and path not in self._files.deleted)
 

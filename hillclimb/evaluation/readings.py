@@ -3,6 +3,8 @@
 import random
 from contextlib import suppress
 
+from attrs import evolve
+
 from hillclimb.evaluation.scores import Report, finite
 from hillclimb.evaluation.steps import Job, Steps
 from hillclimb.evaluation.values import MISS_COUNT, MISS_TEXT, Buggy, Reading
@@ -30,7 +32,7 @@ class Readings:
     def of_failure(self, candidate: str, failure: Buggy, job: Job) -> Reading:
         error, cost = self._steps.explain(failure, job), settle(job.costs)
         trial = Trial(candidate, job.split, job.seed, error=error, cost_usd=cost, faults=len(job.faults))
-        return Reading(trial)
+        return Reading(evolve(trial, warm_ups=job.warm_ups))
 
     def scored(self, report: Report) -> tuple[float, dict[str, float]]:
         """The number that is being optimised, and the metrics."""
@@ -62,6 +64,7 @@ class Readings:
             feedback=safe(report.feedback, FEEDBACK_TEXT) if train else "",
             misses=self._misses(report, job.seed) if train and report.cases else (),
             faults=len(job.faults),
+            warm_ups=job.warm_ups,
             models={role: safe(model, NAME_TEXT) for role, model in report.models.items()},
         )
         return Reading(trial, tuple(report.claims))

@@ -78,6 +78,8 @@ class Rig:
                     if self._problem.setup:
                         self._builds.pool.keep_build(copy.place.workspace)
                     report, products = self._first_runs(copy, job)
+                    problem = self._problem
+                    warms_up = bool(problem.time or problem.cache or products) or copy.has_bytecode()
                     if not self._problem.setup:
                         self._builds.pool.keep_build(copy.place.workspace)
                 reading = self._readings.of(BASELINE, report, job)
@@ -85,7 +87,9 @@ class Rig:
                 text = self._steps.explain(failure, job)
                 raise UsageError(broken_baseline(text, self._problem, self._baseline)) from None
         timeouts = {step: max(TIMEOUT_MULTIPLE * took, TIMEOUT_FLOOR) for step, took in job.longest.items()}
-        return Standard({"check": TIMEOUT_FLOOR, **timeouts}, passed, generated, products, reading)
+        return Standard(
+            {"check": TIMEOUT_FLOOR, **timeouts}, passed, generated, products, reading, warms_up=warms_up
+        )
 
     def _first_runs(self, copy: Copy, job: Job) -> tuple[Report, frozenset[str]]:
         """The baseline's report, and those leftovers of a run that the next run builds on."""
@@ -95,6 +99,7 @@ class Rig:
         left = copy.leftovers()
         if not (timed or (left and report.seconds < QUICK_SECONDS)):
             return report, frozenset()
+        job.warm_ups += 1
         try:
             again = self._measures.score(
                 copy, evolve(job, standard=Standard(products=frozenset(left))), cases
@@ -138,7 +143,9 @@ class Rig:
                 job.stretch = max(1.0, len(cases) / len(self._splits[Split.TRAIN]))
             try:
                 with self._builds.lease(subject.changeset, split, fresh=fresh_copy) as copy:
-                    report = self._score(copy, job, cases, warm_up or bool(self._problem.time))
+                    report = self._score(
+                        copy, job, cases, (warm_up and standard.warms_up) or bool(self._problem.time)
+                    )
                 return self._readings.of(subject.id, report, job)
             except Buggy as failure:
                 return self._readings.of_failure(subject.id, failure, job)
@@ -146,6 +153,7 @@ class Rig:
     def _score(self, copy: Copy, job: Job, cases: Cases, warm_up: bool) -> Report:
         try:
             if warm_up and not copy.warm:
+                job.warm_ups += 1
                 self._measures.score(copy, _rehearsal(job), cases)
             report = self._measures.score(copy, job, cases)
             copy.warm = True

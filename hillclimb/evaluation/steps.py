@@ -38,6 +38,7 @@ class Job:
     """Whether faults are rerun."""
     stretch: float = 1.0
     """How much more there is to score than when the timeouts were set."""
+    warm_ups: int = 0
     costs: list[float] = field(factory=list)
     faults: list[Buggy] = field(factory=list)
     longest: dict[str, float] = field(factory=dict)

@@ -74,6 +74,8 @@ class Standard:
     reading: Reading | None = None
     """The baseline's first measurement, with the cost of all that it took to get there."""
     deterministic: bool = False
+    warms_up: bool = True
+    """Whether a first run differs from later ones: it is timed, or it leaves bytecode or a build behind."""
 
 
 class Buggy(HillclimbError):

@@ -107,6 +107,7 @@ class Spent:
 
     cost_usd: float = 0.0
     faults: int = 0
+    runs: int = 0
 
 
 @frozen

@@ -66,6 +66,8 @@ class State:
         self.attempts = 0
         self.free_tunings = 0
         self.measure_runs = 0
+        """Warm-ups included."""
+        self.warm_ups = 0
         self.test_reads = 0
         self.faults = 0
         self.cost_usd = 0.0
@@ -193,7 +195,8 @@ class State:
                 self.notices += calibration.notices
                 trials = tuple(self.trials[BASELINE, Split.TRAIN])
                 self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
-            case events.Spent(dollars, faults):
+            case events.Spent(dollars, faults, runs):
+                self.measure_runs += runs
                 self.cost_usd += dollars
                 self.faults += faults
             case events.Judged(key, holds):
@@ -258,7 +261,8 @@ class State:
 
     def _count_trials(self, event: events.Measured) -> None:
         for trial in event.trials:
-            self.measure_runs += 1
+            self.measure_runs += 1 + trial.warm_ups
+            self.warm_ups += trial.warm_ups
             self.faults += trial.faults
             self.cost_usd += trial.cost_usd
             if trial.score is not None and event.purpose != Stage.CLOSING:

@@ -41,6 +41,8 @@ class Trial:
     """A bounded sample. Like `feedback`, it is empty outside the train split."""
     faults: int = 0
     """Infrastructure faults that were rerun on the way."""
+    warm_ups: int = 0
+    """Further runs that it took, whose scores were not used."""
     models: Mapping[str, str] = field(factory=dict)
     """Served models that the measure reported, by role: `model`, `grader`."""
     machine: str = ""

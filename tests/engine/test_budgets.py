@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 
@@ -35,7 +36,9 @@ def test_what_the_measure_costs_counts_too(tmp_path):
         toy(tmp_path, measure=measure, scope=["src/a"]), Scripted(), budget=Budget(cost=0.4)
     ).summary()
     assert summary["stop_reason"] == "cost" and summary["verdict"] == "improved"
-    assert 0.01 * summary["measure_runs"] <= summary["cost_usd"] + 1e-9 <= 0.4 + 1e-6
+    # The run on garbled files gives no result, and so reports no cost.
+    assert 0.3 < summary["cost_usd"] == pytest.approx(0.01 * (summary["measure_runs"] - 1))
+    assert summary["cost_usd"] <= 0.4
 
 
 def test_a_cost_budget_is_refused_where_cost_is_unknown(tmp_path):
@@ -263,3 +266,28 @@ def test_a_resume_cannot_change_the_agents_or_the_measure(tmp_path):
     assert hillclimb.resume(agent=agent, **same).best.score == 4
     with pytest.raises(hillclimb.UsageError, match="has finished"):
         hillclimb.resume(agent=agent, budget=Budget(attempts=9), **same)
+
+
+@pytest.mark.parametrize("limit", [None, 60, 150])
+@pytest.mark.parametrize("timed", [False, True])
+def test_every_run_of_the_measure_is_counted_and_the_least_budget_named_is_enough(tmp_path, timed, limit):
+    log = tmp_path / "runs"
+    line = f"echo >> {log}; echo $({SUM}).$(od -An -N1 -tu1 /dev/urandom | tr -d ' ')"
+    keys = {"time": line, "guard": "true", "measure": None, "direction": None} if timed else {"measure": line}
+    problem, agent = (
+        toy(tmp_path / "project", **keys),
+        Scripted(lambda request: [add_one(request) for _ in range(9)]),
+    )
+    if limit is None:
+        limit = 8
+        while True:
+            try:
+                hillclimb.verify(problem, budget=Budget(measure_runs=limit), sandbox="off")
+                break
+            except hillclimb.UsageError as refusal:
+                limit, refused = int(re.search(r"measure_runs to at least (\d+)", str(refusal))[1]), limit
+                assert limit > refused
+        log.unlink()
+    summary = climb(problem, agent, budget=Budget(measure_runs=limit)).summary()
+    assert len(log.read_text()) == summary["measure_runs"] <= limit
+    assert summary["attempts"] > 0 and (timed or summary["verdict"] == "improved")

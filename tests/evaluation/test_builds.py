@@ -28,11 +28,12 @@ def test_only_the_last_few_copies_are_kept(bench):
     assert len(list((made.data / "work/builds").iterdir())) == 3
 
 
-def test_a_warm_up_happens_once_for_each_copy(bench, tmp_path):
-    made = bench(FILES, measure=f"echo >> {tmp_path}/n; echo 1")
-    for fresh in (False, False, True):
-        made.trial({"src/a.sh": ":"}, warm_up=True, fresh_copy=fresh)
-    assert lines(tmp_path / "n") == 1 + 2 + 1 + 2
+@pytest.mark.parametrize(("residue", "warm_ups"), [("mkdir -p __pycache__", [1, 0, 1]), (":", [0, 0, 0])])
+def test_a_copy_is_warmed_up_once_if_a_run_leaves_anything_to_warm(bench, tmp_path, residue, warm_ups):
+    made = bench(FILES, measure=f"{residue}; echo >> {tmp_path}/n; echo 1")
+    trials = [made.trial({"src/a.sh": ":"}, warm_up=True, fresh_copy=fresh) for fresh in (False, False, True)]
+    assert [trial.warm_ups for trial in trials] == warm_ups
+    assert lines(tmp_path / "n") == 1 + 3 + sum(warm_ups)
 
 
 def test_cache_folders_start_from_the_baselines_build_and_stay_private(bench):

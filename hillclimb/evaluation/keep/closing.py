@@ -8,7 +8,7 @@ from hillclimb.evaluation.keep.stats import FEWEST_FOR_INTERVAL
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.evaluation.keep.vetoes import broken_cases
 from hillclimb.model.candidate import BASELINE
-from hillclimb.model.evidence import Closing, Decision, Gain, Reason, Stage
+from hillclimb.model.evidence import Closing, Decision, Gain, Reason
 from hillclimb.model.trial import Split
 
 
@@ -44,10 +44,6 @@ def _measure(terms: Terms, rule: Rule, match: Match) -> Closing:
 
 def _sum_of_keeps(rule: Rule, match: Match) -> Decision:
     """With no runs left, add up the steps from the baseline to the best."""
-    keeps = {one.candidate: one for one in rule.state.decisions if one.stage is Stage.GATE and one.passed}
-    total, start, step = Gain(0.0, 0.0, 0.0), rule.plan.score, keeps.get(match.challenger)
-    while step and (gain := step.gain) and step.against_score is not None:
-        total = Gain(total.estimate + gain.estimate, total.low + gain.low, total.high + gain.high)
-        start, step = step.against_score, keeps.get(step.against)
+    total, start = rule.state.sum_of_keeps() or (Gain(0.0, 0.0, 0.0), rule.plan.score)
     detail = f"No runs were left for a closing. At the gate it was {change(total.estimate)}."
     return match.decide(Reason.KEPT, detail, total, (start + match.sign * total.estimate, start))

@@ -24,7 +24,8 @@ _FEW_UNITS = 30
 _SEEDS = 5
 _FEWEST_REPEATS = _CLOSING_PASSES = 4
 _CHEAP_REBUILD = 4.0  # seconds for a pair on fresh copies
-_FEWEST_CANDIDATES, _FEWEST_BASELINE_RUNS = 2, 4
+_FEWEST_SEARCH_RUNS = 3  # one to see that the scope matters, and two for a candidate
+_FEWEST_BASELINE_RUNS = 4
 
 
 @define
@@ -49,7 +50,8 @@ class _Sample:
 
 def calibrate(terms: Terms, meter: Meter) -> Calibration:
     _check_cases(terms)
-    fewest_here = terms.state.measure_runs + _FEWEST_BASELINE_RUNS + bool(terms.units)
+    warm_ups = 2 * bool(terms.state.warm_ups)
+    fewest_here = terms.state.measure_runs + _FEWEST_BASELINE_RUNS + bool(terms.units) + warm_ups
     if meter.runs_left() < 2:
         guess = Calibration(0.0, deterministic=bool(terms.problem.deterministic))
         raise _refusal(terms, guess, fewest_here + _minimum(terms, guess))
@@ -95,6 +97,8 @@ def _with_rebuilds(terms: Terms, plan: Calibration, fresh_seconds: float) -> Cal
     """Copy noise too small for preflight to see can still fool the gate, so rebuild wherever it is cheap."""
     if plan.copy_noise:
         return evolve(plan, rebuild=True, seconds=max(plan.seconds, fresh_seconds / 2))
+    if terms.state.budget.measure_runs and terms.state.warm_ups:
+        return plan
     cheap = min(_CHEAP_REBUILD, (terms.state.budget.time or math.inf) / 2000)
     return evolve(plan, rebuild=fresh_seconds <= cheap)
 
@@ -158,9 +162,9 @@ def _scarce_level(terms: Terms) -> float:
 def _minimum(terms: Terms, plan: Calibration) -> int:
     """The fewest runs, after preflight, in which a gain can be found and proved."""
     if plan.deterministic:
-        return _FEWEST_CANDIDATES + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
+        return _FEWEST_SEARCH_RUNS + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
     pairs = 2 if terms.by_case and not plan.shared_noise else stats.fewest_pairs(_scarce_level(terms))
-    return _FEWEST_CANDIDATES + 2 * pairs
+    return _FEWEST_SEARCH_RUNS + 2 * pairs + 4 * bool(terms.state.warm_ups)
 
 
 def _refusal(terms: Terms, plan: Calibration, runs: int) -> UsageError:
