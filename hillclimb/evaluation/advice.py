@@ -11,7 +11,7 @@ from hillclimb.workspace.patterns import LITTER
 _NETWORK = re.compile(
     r"network is unreachable|name resolution|resolve host|name or service not known|nodename nor servname"
     r"|connection refused|failed to connect|urlopen error|dns error|dial tcp"
-    r"|ENOTFOUND|EAI_AGAIN|ECONNREFUSED",
+    r"|\bENOTFOUND|EAI_AGAIN|ECONNREFUSED",
     re.IGNORECASE,
 )
 

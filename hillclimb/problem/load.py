@@ -16,7 +16,6 @@ import attrs
 from hillclimb.errors import UsageError
 from hillclimb.problem.convert import build, convert, keys_of, options_of, require
 from hillclimb.problem.files import read_toml
-from hillclimb.problem.formats import openevolve, shinka, verifier
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
 
@@ -30,12 +29,13 @@ def _read_own_format(folder: Path) -> Table | None:
     return _read_file(folder / FILE_NAME) if (folder / FILE_NAME).exists() else None
 
 
-READERS: list[Callable[[Path], Table | None]] = [
-    _read_own_format,
-    verifier.read,
-    openevolve.read,
-    shinka.read,
-]
+def _read_other_format(folder: Path) -> Table | None:
+    from hillclimb.problem.formats import openevolve, shinka, verifier
+
+    return verifier.read(folder) or openevolve.read(folder) or shinka.read(folder)
+
+
+READERS: list[Callable[[Path], Table | None]] = [_read_own_format, _read_other_format]
 """Each turns a folder into the keys of a `hillclimb.toml`, or returns None if the format is not its own."""
 
 _FIELDS = attrs.fields_dict(Problem) | attrs.fields_dict(Settings)

@@ -59,7 +59,7 @@ def test_its_steps_work_and_every_key_that_it_names_exists(skill, tmp_path):
         line.split()[1]: shlex.split(line)[1:-1] for line in re.findall(r"(?m)^hillclimb .*--json$", skill)
     }
     verified = cli_json(*steps["verify"], cwd=root)
-    search = cli_json(*steps["run"], "--agent", "dummy", "--seed", 1, cwd=root)["search"]
+    search = cli_json(*steps["run"], "--agent", "dummy", "--attempts", 5, "--seed", 1, cwd=root)["search"]
     status = [search if word == "SEARCH" else word for word in steps["status"]]
     wait_for(lambda: cli_json(*status)["state"] == "finished", 200)
     cli("apply", search)
@@ -85,4 +85,4 @@ def test_a_real_agent_offers_the_installed_skill_to_its_model(skill, tmp_path, m
         monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         write(Path.home(), {".codex/config.toml": CODEX_SETTINGS.format(url=server.url)})
         subprocess.run(argv, cwd=tmp_path / "home", stdin=subprocess.DEVNULL, check=True, timeout=200)
-    assert any(front["description"][:60] in request.text for request in server.requests)
+    assert any(f"- {front['name']}: " in request.text for request in server.requests)

@@ -37,7 +37,7 @@ def evaluate(program_path, power):
 }
 SHINKA = {
     "initial.txt": program("1"),
-    "run_evo.py": "TASK = 'Raise the number.'\nconfig = EvolutionConfig(task_sys_msg=TASK)",
+    "run_evo.py": "import shinka\nTASK = 'Raise the number.'\nshinka.Config(task_sys_msg=TASK)",
     "evaluate.py": """
 import argparse, json, pathlib, sys
 parser = argparse.ArgumentParser()
@@ -110,6 +110,12 @@ def test_each_way_to_report_a_failure_gives_no_score(tmp_path, result):
         returning(tmp_path, result)
 
 
+def test_a_missing_file_is_not_blamed_on_the_network(tmp_path):
+    with pytest.raises(hillclimb.UsageError, match="FileNotFoundError") as refusal:
+        returning(tmp_path, "open('gone')")
+    assert "network" not in str(refusal.value)
+
+
 def test_a_shinka_problem_climbs_and_its_private_metrics_stay_private(tmp_path):
     root = write(tmp_path, SHINKA)
     agent = Scripted(*({"initial.txt": program(n)} for n in (12, "oops", 5, 6)))
@@ -128,6 +134,7 @@ def test_a_shinka_problem_climbs_and_its_private_metrics_stay_private(tmp_path):
 def test_the_task_may_be_in_a_configuration(tmp_path):
     root = write(tmp_path, SHINKA | {"shinka.yaml": "evo_config:\n  task_sys_msg: Count up."})
     assert load(root)[0].goal == "Count up."
+    assert load(root)[0].measure.startswith("python3 ")
 
 
 def test_a_folders_own_settings_come_first(tmp_path):

@@ -21,6 +21,7 @@ def wheel_in(folder):
 
 def test_the_users_python_is_used_when_it_has_what_is_required():
     assert python_with(["NumPy>=1.20", "pyyaml", "absent; python_version < '3'", "--pre"]) == "python3"
+    assert python_with([], {"yaml": "installed-under-another-name"}) == "python3"
     assert not user_cache_path("hillclimb").exists()
 
 

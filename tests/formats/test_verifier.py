@@ -8,7 +8,7 @@ import pytest
 import hillclimb
 from hillclimb.problem.load import load
 from tests.support.sandboxes import BACKENDS, require
-from tests.support.toys import Scripted, cli, cli_json, climb, git, write
+from tests.support.toys import Scripted, cli, cli_json, climb, committed, git, write
 
 SPEC = "metric: height\nhigher_is_better: true\n"
 VERIFIER = """#!/usr/bin/env bash
@@ -58,6 +58,12 @@ def test_a_problem_with_no_solution_climbs_and_its_patch_applies(tmp_path):
     assert cli_json("verify", root, "--set", "deterministic=true")["score"] == 7
 
 
+def test_a_first_solution_can_be_tried_against_a_commit_that_has_none(tmp_path):
+    root = write(committed(tower(tmp_path)), answers(5))
+    found = hillclimb.try_change(root, settings={"deterministic": True})
+    assert (found["verdict"], found["gain"]["estimate"]) == ("improved", 8)
+
+
 def test_a_penalty_for_an_invalid_solution_is_no_score(tmp_path):
     result = climb(tower(tmp_path), Scripted(answers(500)), 1)
     assert (result.verdict, result.candidates[1].score) == ("no_gain", None)
@@ -104,6 +110,7 @@ CHEATS = [
     LATE_WRITER,
     f"{FINDS_RESULT}forge()",
     REWRITER,
+    f"import os; os.unlink('problem'); os.symlink('.', 'problem'); {REWRITER}; os.chmod('.', 0o311)",
     f"import os; os.unlink('problem'); os.mkdir('problem'); {REWRITER}",
 ]
 

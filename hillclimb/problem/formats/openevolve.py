@@ -7,6 +7,7 @@ from typing import Any
 from hillclimb.problem.formats.adapting import PACKAGE, Document, adapter_files, program_in
 from hillclimb.problem.formats.interpreter import python_with, requirements_in, taken_for_granted
 
+_PROVIDED = {"numpy": "numpy", "yaml": "pyyaml"}
 _TIMEOUT = 300.0
 
 
@@ -19,16 +20,15 @@ def read(folder: Path) -> dict[str, Any] | None:
         "arguments": config.get("evaluator.evaluator_args", Mapping[str, Any], {}),
         "features": config.get("database.feature_dimensions", tuple[str, ...], ()),
     }
-    requirements = taken_for_granted(folder, {"numpy": "numpy", "yaml": "pyyaml"})
-    if (folder / "requirements.txt").exists():
-        requirements += requirements_in(folder / "requirements.txt")
+    requirements = requirements_in(folder / "requirements.txt", optional=True)
+    python = python_with(requirements, taken_for_granted(folder, _PROVIDED))
     task = config.get("prompt.system_message", str, "").strip()
     is_text = len(task.split()) > 1  # A single word names one of the tool's own templates.
     return {
         "goal": task if is_text else f"Improve {program}, so that evaluator.py scores it higher.",
         "scope": f"/{program}",
         "context": "evaluator.py",
-        "measure": f"{python_with(requirements)} -m {PACKAGE}.openevolve",
+        "measure": f"{python} -m {PACKAGE}.openevolve",
         "direction": "max",
         "timeout": config.get("evaluator.timeout", float, _TIMEOUT),
         "extra_files": adapter_files("openevolve", settings),

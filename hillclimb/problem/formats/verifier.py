@@ -41,13 +41,14 @@ def read(folder: Path) -> Table | None:
     higher = _is_higher_better(spec)
     declared = spec.get("baseline", float | str)
     floor = declared if isinstance(declared, int | float) else None
-    start, stand_in = _start(spec, declared)
+    start = _start(spec, declared)
     settings: Table = _commands(spec) | {
         "data": spec.get("data_dir", str, "data" if (folder / "data").is_dir() else "."),
         "private": _paths(spec, "private"),
         "time_limit": spec.get("time_limit_s", float),
         "holdout_metric": _metric(spec) if spec.get("holdout", bool) else None,
-        "stand_in": stand_in,
+        "start": start,
+        "start_is_stand_in": not isinstance(declared, str),
         "floor": floor,
         "worst": -WORST if higher else WORST,
     }
@@ -62,13 +63,14 @@ def read(folder: Path) -> Table | None:
         "network": spec.get("allow_internet_during_solution", bool, spec.get("allow_network", bool, False)),
         "timeout": timeout,
         "private": [f"/{path}" for path in (*settings["private"], *_paths(spec, "holdout_inputs"))],
-        "extra_files": start | adapter_files("verifier", settings, confining=True),
+        "extra_files": ({} if (folder / SOLUTION).exists() else {SOLUTION: start})
+        | adapter_files("verifier", settings, confining=True),
     }
     require(
         settings["score"] or not table["private"],
         f"{spec.path}: private data needs a `score` script. A verifier would let the solution read it.",
     )
-    return _with_steps(table, settings, f"{python_with(_requirements(spec))} -m {PACKAGE}.verifier")
+    return _with_steps(table, settings, f"{_python(spec)} -m {PACKAGE}.verifier")
 
 
 def _with_steps(table: Table, settings: Table, adapter: str) -> Table:
@@ -104,21 +106,17 @@ def _task(spec: Document) -> str:
     return "\n\n".join(_text(spec, name).strip() for name in names if name).lstrip("# ")
 
 
-def _start(spec: Document, baseline: object) -> tuple[dict[str, str], str | None]:
-    """The first solution, unless the folder has one, and its text again if it is only a stand-in."""
-    if (spec.path.parent / SOLUTION).exists():
-        return {}, None
+def _start(spec: Document, baseline: object) -> str:
+    """The solution of a folder that has none."""
     if isinstance(baseline, str):
-        return {SOLUTION: _text(spec, baseline)}, None
+        return _text(spec, baseline)
     if files := spec.get("baseline_files", Mapping[str, str]):
-        text = _COPIER.format(files=dict(files))
-    else:
-        text = '"""There is no solution yet."""\n'
-        if baseline is None:
-            logging.getLogger("hillclimb").warning(
-                "%s has no `baseline`, so the size of a gain says little. Go by the best score.", spec.path
-            )
-    return {SOLUTION: text}, text
+        return _COPIER.format(files=dict(files))
+    if baseline is None and not (spec.path.parent / SOLUTION).exists():
+        logging.getLogger("hillclimb").warning(
+            "%s has no `baseline`, so the size of a gain says little. Go by the best score.", spec.path
+        )
+    return '"""There is no solution yet."""\n'
 
 
 def _commands(spec: Document) -> Table:
@@ -151,11 +149,11 @@ def _paths(spec: Document, key: str) -> list[str]:
     return paths
 
 
-def _requirements(spec: Document) -> list[str]:
-    tests = ["pytest"] if "pytest" in spec.get("unit_tests.command", _WORDS, ()) else []
+def _python(spec: Document) -> str:
+    tests = {"pytest": "pytest"} if "pytest" in spec.get("unit_tests.command", _WORDS, ()) else {}
     if name := spec.get("requirements", str):
-        return requirements_in(spec.path.parent / name) + tests
-    return taken_for_granted(spec.path.parent, _PROVIDED) + tests
+        return python_with(requirements_in(spec.path.parent / name), tests)
+    return python_with([], taken_for_granted(spec.path.parent, _PROVIDED) | tests)
 
 
 def _text(spec: Document, name: str) -> str:

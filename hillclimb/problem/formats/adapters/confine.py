@@ -96,6 +96,7 @@ def _tidied(work: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        work.chmod(0o700)  # A folder that cannot be listed would look empty.
         for path in [*work.rglob("*")]:
             is_module = path.suffix in MODULE_SUFFIXES and path not in known and not path.is_dir()
             if is_module or (path.is_symlink() and links.get(path) != path.readlink()):

@@ -38,7 +38,7 @@ class Evaluation:
     def __init__(self, stage: Stage, settings: Any) -> None:
         self.stage, self.settings = stage, settings
         self.split = os.environ.get("HILLCLIMB_SPLIT", "train")
-        self.result = claim_result()
+        self.result, self.solution = claim_result(), b""
         # An agent that takes a step by hand sets neither.
         self.output, self.cases = (os.environ.pop(f"HILLCLIMB_{name}", "") for name in ("OUTPUT", "CASES"))
 
@@ -54,7 +54,7 @@ class Evaluation:
         if self.output:
             for path in [path for path in self.stage.work.iterdir() if not path.is_symlink()]:
                 shutil.move(path, Path(self.output, path.name))
-            shutil.copyfile(ROOT / "solution.py", Path(self.output, "solution.py"))
+            Path(self.output, "solution.py").write_bytes(self.solution)
 
     def guard(self) -> None:
         if not self._lay_out(ROOT):
@@ -106,20 +106,22 @@ class Evaluation:
         stage = self.stage
         for folder in (stage.work, stage.tmp):
             folder.mkdir(exist_ok=True)
-        shutil.copyfile(source / "solution.py", stage.solution)
+        path, start = source / "solution.py", self.settings["start"].encode()
+        self.solution = path.read_bytes() if path.exists() else start  # A commit may be older than the file.
+        stage.solution.write_bytes(self.solution)
         (stage.work / "problem").symlink_to(ROOT)
         (stage.work / "data").symlink_to(ROOT / self.settings["data"])
-        start = f"import sys; sys.path.append({str(ROOT)!r}); from {HERE.name}.confine import main; main()"
+        entry = f"import sys; sys.path.append({str(ROOT)!r}); from {HERE.name}.confine import main; main()"
         words = {
             "solution": stage.solution,
             "python": sys.executable,
-            "confine": start,
+            "confine": entry,
             "folder": stage.folder,
         }
         stage.python.write_text(_PYTHON.format(**{key: shlex.quote(str(v)) for key, v in words.items()}))
         stage.python.chmod(0o755)
         os.chdir(stage.work)
-        return bool(stage.solution.read_bytes().decode(errors="replace") == self.settings["stand_in"])
+        return bool(self.settings["start_is_stand_in"] and self.solution == start)
 
     def _argv(self, key: str) -> list[str]:
         places = {
