@@ -58,6 +58,14 @@ def _share_of_memory(process: Process) -> int:
     return process.resident
 
 
+def _all_resident() -> float:
+    """The bytes that all the machine's processes hold between them, where the kernel tells."""
+    with suppress(OSError, IndexError), open("/proc/meminfo", "rb", 0) as table:  # noqa: PTH123
+        text = table.read(8192)
+        return 1024 * sum(int(text.partition(name)[2].split()[0]) for name in (b"\nAnonPages:", b"\nMapped:"))
+    return float("inf")
+
+
 def signal_group(group: int, number: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
@@ -86,6 +94,8 @@ class Tree:
         return found
 
     def outweighs(self, limit: int) -> bool:
+        if _all_resident() <= limit:  # Spares a walk over every process of the machine.
+            return False
         members = self.members()
         return sum(each.resident for each in members) > limit and sum(map(_share_of_memory, members)) > limit
 
