@@ -50,12 +50,12 @@ def shared_variance(series: Sequence[Trials], units: Mapping[str, str]) -> float
 
 
 def flaky(trials: Trials) -> set[str]:
-    """Cases whose score changed between these runs of one candidate."""
+    """Cases that passed or failed outright in one run of a candidate, and did not in another."""
     return {
         case
         for trial in trials[1:]
         for case, score in trial.cases.items()
-        if not stats.same(score, trials[0].cases.get(case, score))
+        if score != (first := trials[0].cases.get(case, score)) and {score, first} & {0, 1}
     }
 
 
@@ -96,7 +96,10 @@ class CaseRule(Rule):
         return self._describe(match, Reason.LEADS, sample)
 
     def gate(self, match: Match) -> Decision:
-        looks = [count for count in LOOKS if count <= self.plan.pair_cap] if self.state.noisy else [1]
+        most = self.plan.pair_cap if self.state.noisy else 1
+        if self.plan.shared_noise:  # A duel will follow, and needs its own pairs.
+            most = int(max(1, min(most, self.meter.runs_left() / 2 - most)))
+        looks = [count for count in LOOKS if count <= most]
         if self.plan.reads:
             looks = looks[-1:]  # Few units cannot afford to share the level among looks.
         ours: list[Trial] = []
@@ -136,12 +139,15 @@ class CaseRule(Rule):
         """If a whole run can be lucky, its cases are not separate witnesses, so it takes a duel too."""
         if not self.state.noisy:
             return kept
-        # Preflight's few runs can miss this, so every run at hand is asked, and a hint is enough.
-        self.stored(match.challenger, Split.TRAIN, LOOKS[-1])
-        sides = product((match.challenger, match.holder), {Split.TRAIN, match.split})
-        shared = shared_variance([self.state.trials[side] for side in sides], self._units)
-        if shared < _HINT_OF_SHARED_LUCK and not self.plan.shared_noise:
-            return kept
+        if not self.plan.shared_noise:
+            # Preflight's few runs can miss this, so every run at hand is asked, and a hint is enough.
+            self.stored(match.challenger, Split.TRAIN, LOOKS[-1])
+            sides = product((match.challenger, match.holder), {Split.TRAIN, match.split})
+            if (
+                shared_variance([self.state.trials[side] for side in sides], self._units)
+                < _HINT_OF_SHARED_LUCK
+            ):
+                return kept
         duel = NoisyRule(self.state, self.meter).gate(match)
         return evolve(kept, evidence={**kept.evidence, **duel.evidence}) if duel.passed else duel
 

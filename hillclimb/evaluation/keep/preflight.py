@@ -164,7 +164,7 @@ def _minimum(terms: Terms, plan: Calibration) -> int:
     if plan.deterministic:
         return _FEWEST_SEARCH_RUNS + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
     pairs = 2 if terms.by_case and not plan.shared_noise else stats.fewest_pairs(_scarce_level(terms))
-    return _FEWEST_SEARCH_RUNS + 2 * pairs + 4 * bool(terms.state.warm_ups)
+    return _FEWEST_SEARCH_RUNS + 2 * (pairs + plan.shared_noise) + 4 * bool(terms.state.warm_ups)
 
 
 def _refusal(terms: Terms, plan: Calibration, runs: int) -> UsageError:

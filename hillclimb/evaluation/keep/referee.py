@@ -110,7 +110,7 @@ class Referee:
             return plan.repeats + 2 * holdout + gate * (1 + bool(terms.units))
         if not terms.by_case:
             return 2 * (gate * plan.pair_cap + plan.closing_pairs)
-        pairs = plan.pair_cap if plan.shared_noise else min(plan.pair_cap, LOOKS[-1])
+        pairs = plan.pair_cap + 1 if plan.shared_noise else min(plan.pair_cap, LOOKS[-1])
         return 2 * (gate * pairs + holdout * plan.closing_pairs)
 
     def stop_reason(self) -> StopReason | None:
