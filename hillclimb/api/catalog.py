@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterator
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from hillclimb import stores
 from hillclimb.api.result import Result
 from hillclimb.engine import lock
-from hillclimb.engine.folders import data_folder
+from hillclimb.engine.folders import data_folder, problem_key
 from hillclimb.errors import HillclimbError, UsageError
-from hillclimb.problem.load import load_settings
+from hillclimb.problem.load import FILE_NAME, load_settings
 from hillclimb.protocols import DataStore
 
 SIDE_LABEL = "side"
@@ -66,6 +67,26 @@ def load(search: str | None = None, store: StoreChoice = None) -> Result:
     # A listing shows damaged and newer records too, but opening one has to fail by name.
     found.store.search(found.id)
     return found
+
+
+def searches_of(folder: Path, among: list[Result]) -> list[Result]:
+    key = problem_key(folder)
+    return [result for result in among if result.meta.problem_key == key]
+
+
+def to_apply(search: str | None, store: StoreChoice = None) -> Result:
+    """Like `load`, but from inside one problem's folder it never defaults to another's search."""
+    result, here = load(search, store), Path.cwd()
+    if search or result.meta.problem_key == problem_key(here):
+        return result
+    own = searches_of(here, searches(store))
+    if own or (here / FILE_NAME).exists():
+        raise UsageError(
+            f"The latest search, {result.id}, is of {result.meta.root}, but you are in {here}. "
+            "Name the search that you mean. "
+            + (f"This folder's latest is {own[-1].id}." if own else "This folder has none.")
+        )
+    return result
 
 
 def remove(search: str, store: StoreChoice = None) -> str:

@@ -10,7 +10,6 @@ from hillclimb.api.plan import Options, Plan, Source
 from hillclimb.api.reference import Reference, holds_reference
 from hillclimb.api.result import Result
 from hillclimb.engine.climb import Bench
-from hillclimb.engine.folders import problem_key
 from hillclimb.engine.proposer import bring_in
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import Crashed, regression
@@ -56,17 +55,29 @@ def save_reference(
 
 
 def last_win(folder: Path, searches: list[Result]) -> Result | Path | None:
-    """The folder's latest search with a gain, else a reference at its top, else its latest search."""
-    key = problem_key(folder)
-    own = [(each, each.summary(verify=False)) for each in reversed(searches) if each.meta.problem_key == key]
-    own = [(each, summary) for each, summary in own if summary["state"] == SearchState.FINISHED]
-    wins = (each for each, summary in own if summary["verdict"] == "improved")
+    """The folder's win, else its latest finished search, whose flags may be all that defines the problem."""
+    own = reversed(catalog.searches_of(folder, searches))
+    finished = (each for each in own if each.summary(verify=False)["state"] == SearchState.FINISHED)
+    return _win(folder, searches) or next(finished, None)
+
+
+def _win(folder: Path, searches: list[Result]) -> Result | Path | None:
+    """The folder's latest finished search with a gain, else a reference at its top."""
+    wins = (each for each in reversed(catalog.searches_of(folder, searches)) if not _shortfall(each))
     saved = [path for path in sorted(folder.glob("*.json")) if _is_saved(path)]
     if win := next(wins, None):
         return win
     if len(saved) > 1:
         raise UsageError(f"{folder} has several references. Choose one, as in `--against {saved[0]}`.")
-    return saved[0] if saved else own[0][0] if own else None
+    return saved[0] if saved else None
+
+
+def _shortfall(result: Result) -> str:
+    """Why a search is no win to check against; empty if it is one."""
+    summary = result.summary(verify=False)
+    if summary["state"] != SearchState.FINISHED:
+        return f"is {summary['state']}, so its best is not final"
+    return "" if summary["verdict"] == "improved" else "found no gain"
 
 
 def plan_for(reference: Reference, problem: Source, options: Options) -> Plan:
@@ -153,13 +164,18 @@ def _resolve(name: Named, problem: Source | None, options: Options) -> tuple[Res
             raise UsageError(f"There is no file or folder {name}.")
         return sidelines.finished(str(name), options.get("store")), None
     folder = Path(name or (problem.root if isinstance(problem, Problem) else problem or ".")).resolve()
-    if win := last_win(folder, catalog.searches(options.get("store"))):
+    searches = catalog.searches(options.get("store"))
+    if win := _win(folder, searches):
         return win, folder
-    if name or (not problem and (folder / FILE_NAME).exists()):
-        raise UsageError(
-            f"{folder} has no finished search and no reference. Name a search, or pass --against FILE."
-        )
-    return sidelines.finished(None, options.get("store")), None
+    own = catalog.searches_of(folder, searches)
+    if searches and not (own or name or problem or (folder / FILE_NAME).exists()):
+        # This is no problem's folder, so the latest search says which is meant.
+        return _resolve(None, searches[-1].meta.root, options)
+    why = f" Its latest search, {own[-1].id}, {_shortfall(own[-1])}." if own else ""
+    raise UsageError(
+        f"{folder} has no finished search with a gain, and no reference.{why} "
+        "Name a search, or pass --against FILE."
+    )
 
 
 def _folder_of(file: Path) -> Path:

@@ -8,7 +8,7 @@ from types import FrameType, TracebackType
 from typing import Self, Unpack
 
 from hillclimb.api import catalog
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.plan import Options, Plan, Source, needs_judge
 from hillclimb.api.result import Result
 from hillclimb.engine import digest, instrument
 from hillclimb.engine.carry import carry_over
@@ -36,6 +36,15 @@ def _require_same_search(meta: SearchMeta, plan: Plan) -> None:
         raise UsageError(
             f"`{changed[0]}` cannot change during a search. Start another with `--from {meta.key}`."
         )
+
+
+def _notices(plan: Plan) -> Iterator[str]:
+    """What is worth knowing before the baseline is measured. A login can go unseen, so none refuses."""
+    for name, agent in {each.agent.name: each.agent for each in plan.roster.proposers.values()}.items():
+        if hasattr(agent, "checkup") and (checkup := agent.checkup()).logged_in is False:
+            yield f"{name} seems to have no login, so its calls may fail. {checkup.remedy}"
+    if (shared := plan.roster.self_graders()) and needs_judge(plan.problem):
+        yield f"{min(shared)} also judges its own work. Name another with --judge."
 
 
 class Search:
@@ -85,10 +94,8 @@ class Search:
                 digest.inherit(session)
             if earlier:
                 carry_over(session, earlier.id, earlier.snapshot, earlier.shelf.get(earlier.state.best.id))
-            if shared := plan.roster.self_graders():
-                session.ledger.record(
-                    Noticed(f"{min(shared)} also judges its own work. Name another with --judge.")
-                )
+            for notice in _notices(plan):
+                session.ledger.record(Noticed(notice))
             search = cls(session, policy, new=True)
             undo.pop_all()
         return search

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from attrs import asdict, evolve
 
 from hillclimb import workspace
-from hillclimb.api import sidelines
+from hillclimb.api import catalog, sidelines
 from hillclimb.api.plan import Options, Plan
 from hillclimb.api.result import Result
 from hillclimb.engine import instrument, preflight
@@ -35,6 +35,8 @@ def trim(search: str | None = None, *, apply: bool = False, **options: Unpack[Op
 
     With `apply`, that patch goes into the project; or the whole best, if there is no smaller one.
     """
+    if apply:
+        search = catalog.to_apply(search, options.get("store")).id
     result = sidelines.finished(search, options.get("store"))
     if result.state.best.id == BASELINE:
         raise UsageError(f"Search {result.id} has no proven gain, so there is nothing to trim.")
@@ -145,6 +147,7 @@ def _trimmed(bench: Bench, result: Result) -> tuple[dict[str, Any], Changeset | 
         "changes": changes,
         "unattributed": round(1 - sum(shares), 9),
         "tried_without": len(dropped),
+        "has_cases": bool(session.cases),
     }
     return found | sidelines.findings(bench, decision), session.shelf.get(rest) if decision.passed else None
 

@@ -28,14 +28,15 @@ def ls(as_json: bool) -> None:
 @shared.json_option
 def status(search: str | None, as_json: bool) -> None:
     """Say where a search stands."""
-    from hillclimb.report.text import verdict_text
+    from hillclimb.report.text import status_text
 
-    summary = hillclimb.load(search).summary()
-    shared.emit(as_json, summary, lambda: verdict_text(summary))
+    result = hillclimb.load(search)
+    summary = result.summary()
+    shared.emit(as_json, summary, lambda: status_text(summary, result.meta.root))
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[SEARCH] [CANDIDATE]")
+@shared.names_argument()
 @shared.json_option
 def show(names: tuple[str, ...], as_json: bool) -> None:
     """Explain a search, or one of its candidates."""

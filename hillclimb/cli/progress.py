@@ -79,9 +79,16 @@ def _dashboard(result: "Result", stream: TextIO) -> Iterator[None]:
         yield
 
 
+def tell_notices(result: "Result") -> None:
+    from hillclimb.model.events import Noticed
+    from hillclimb.report.text import event_line
+
+    for notice in result.state.notices:
+        click.echo(event_line(result.state, Noticed(notice)), err=True)
+
+
 def drive(search: "Search") -> "Result":
     """Run a search to its end, with progress on stderr."""
-    from hillclimb.model.events import Noticed
     from hillclimb.report.text import event_line
 
     state = search.result.state
@@ -89,8 +96,8 @@ def drive(search: "Search") -> "Result":
         f"Resuming search {search.result.id}" if state.calibration else event_line(state, state.terms),
         err=True,
     )
-    for notice in () if state.calibration else state.notices:
-        click.echo(event_line(state, Noticed(notice)), err=True)
+    if not state.calibration:
+        tell_notices(search.result)
     with showing(search.result, sys.stderr):
         return search.run()
 

@@ -7,7 +7,7 @@ import click
 
 import hillclimb
 from hillclimb.cli import shared
-from hillclimb.cli.progress import conclude, drive
+from hillclimb.cli.progress import conclude, drive, tell_notices
 
 if TYPE_CHECKING:
     from hillclimb import Search
@@ -20,6 +20,7 @@ detach_option = click.option("--detach", is_flag=True, help="Run in the backgrou
 def _see_through(search: "Search", detach: bool, as_json: bool) -> None:
     if detach:
         result = hillclimb.detach(search)
+        tell_notices(result)
         text = f"Search {result.id} runs in the background. Follow it with `hillclimb watch {result.id}`."
         shared.emit(as_json, result.summary(), lambda: text)
     else:
@@ -108,7 +109,7 @@ def stop(search: str | None, finish: bool) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, required=True, metavar="[SEARCH] CANDIDATE")
+@shared.names_argument("[SEARCH] CANDIDATE", required=True)
 def prune(names: tuple[str, ...]) -> None:
     """Drop a candidate, and all that was built on it."""
     search, candidate = shared.search_and_candidate(names)

@@ -61,6 +61,12 @@ def plugin_option(*names: str, **attributes: Any) -> Callable[[Function], Functi
     return click.option(*names, shell_complete=_complete_plugin, **{"metavar": "NAME", **attributes})
 
 
+def names_argument(
+    metavar: str = "[SEARCH] [CANDIDATE]", **attributes: Any
+) -> Callable[[Function], Function]:
+    return click.argument("names", nargs=-1, metavar=metavar, shell_complete=_complete_search, **attributes)
+
+
 json_option = click.option(
     "--json", "as_json", is_flag=True, is_eager=True, callback=_note_json, help="Print one JSON document."
 )
@@ -81,6 +87,8 @@ problem_options = stacked(
     click.option("--maximize", is_flag=True, help="A higher score is better."),
     click.option("--minimize", is_flag=True, help="A lower score is better."),
     click.option("--guard", metavar="CMD", help="A command that has to pass, such as the tests."),
+    click.option("--setup", metavar="CMD", help="A build command, run untimed for each candidate."),
+    click.option("--share", multiple=True, metavar="PATH", help="An ignored path to provide. Repeatable."),
     plugin_option(
         "--judge", multiple=True, metavar="NAME[:MODEL]", help="Who answers questions. Repeatable."
     ),

@@ -1,5 +1,6 @@
 """Commands for getting started."""
 
+import shlex
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -54,8 +55,11 @@ def init(folder: str, example: str | None, skill: bool) -> None:
 @shared.json_option
 def verify(problem: str, repeat: int, as_json: bool, **flags: Any) -> None:
     """Measure the baseline, and say what a search could prove."""
-    found = hillclimb.verify(problem, repeat=repeat, **shared.options_from(flags))
-    shared.emit(as_json, found, lambda: found["text"])
+    options = shared.options_from(flags)
+    found = hillclimb.verify(problem, repeat=repeat, **options)
+    command = "hillclimb run" + ("" if problem == "." else f" {shlex.quote(problem)}")
+    advice = f"To search, run `{command}`{' with the same flags' if options['settings'] else ''}."
+    shared.emit(as_json, found, lambda: f"{found['text']}\n{advice}")
 
 
 @click.command()

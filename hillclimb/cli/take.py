@@ -8,12 +8,10 @@ import hillclimb
 from hillclimb.cli import shared
 from hillclimb.model.text import printable
 
-_NAMES = click.argument("names", nargs=-1, metavar="[SEARCH] [CANDIDATE]")
-
 
 @click.command()
-@_NAMES
-@click.option("--leader", is_flag=True, help="The leader on train, though it is unproven.")
+@shared.names_argument()
+@click.option("--leader", is_flag=True, help="The leader, though it is unproven.")
 def diff(names: tuple[str, ...], leader: bool) -> None:
     """Print the patch."""
     search, name = shared.search_and_candidate(names)
@@ -36,11 +34,15 @@ def diff(names: tuple[str, ...], leader: bool) -> None:
 @click.option("--branch", metavar="NAME", help="Commit to a new branch, and leave the working tree alone.")
 def apply(search: str | None, branch: str | None) -> None:
     """Merge the patch into the project, or change nothing."""
-    result = hillclimb.load(search)
+    from hillclimb.api.catalog import to_apply
+
+    result = to_apply(search)
     result.apply(branch=branch)
     best = result.state.best
     place = f"branch {branch} of {result.meta.root}" if branch else result.meta.root
     click.echo(printable(f"Applied {best.id} to {place}: {', '.join(best.change.paths[:20])}"))
+    if (state := result.summary()["state"]) != "finished":
+        click.echo(f"Search {result.id} is {state}, so this result is not final.")
 
 
 @click.command()

@@ -6,6 +6,7 @@ from hillclimb.engine.meter import Gauge
 from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import Cancelled, InfrastructureFault, UsageError
+from hillclimb.evaluation import advice
 from hillclimb.model.events import Calibrated, Spent, StopReason
 from hillclimb.model.journal import converter
 
@@ -13,7 +14,7 @@ from hillclimb.model.journal import converter
 def calibrate(session: Session, gauge: Gauge) -> None:
     problem = session.problem
     try:
-        gauge.establish()
+        _establish(session, gauge)
         standard, calibration = gauge.standard, session.referee.calibrate(gauge.meter("preflight"))
         depends = session.crew.run(
             Workshop.depends_on_scope, standard, calibration.score, calibration.deterministic
@@ -36,8 +37,21 @@ def calibrate(session: Session, gauge: Gauge) -> None:
             "working folder, not an installed copy or an absolute path."
             + (f" {protected} is protected; to free it, name it in `scope`." if protected else "")
         )
+    notices = [*calibration.notices, advice.skipped_tests(standard.skipped_tests, session.baseline)]
     if not session.scope.files:
-        notice = "No file matches `scope` yet, so agents can only add new ones."
-        calibration = evolve(calibration, notices=(*calibration.notices, notice))
+        notices.append("No file matches `scope` yet, so agents can only add new ones.")
+    calibration = evolve(calibration, notices=tuple(filter(None, notices)))
     gauge.standard = evolve(standard, deterministic=calibration.deterministic)
     session.ledger.record(Calibrated(calibration, converter().unstructure(gauge.standard)))
+
+
+def _establish(session: Session, gauge: Gauge) -> None:
+    """An empty scope suits a problem that starts from nothing, but there is then no code to make faster."""
+    if session.problem.time and not session.scope.files:
+        raise UsageError(advice.empty_scope(session.scope))
+    try:
+        gauge.establish()
+    except UsageError as error:
+        if session.scope.files:
+            raise
+        raise UsageError(f"{error}\n{advice.empty_scope(session.scope)}") from None

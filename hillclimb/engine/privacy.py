@@ -12,16 +12,18 @@ from hillclimb.problem.load import user_config_path
 from hillclimb.problem.spec import Problem
 from hillclimb.protocols import DataStore
 from hillclimb.workspace import Baseline
-from hillclimb.workspace.patterns import Patterns
+from hillclimb.workspace.patterns import GENERATED, Patterns
 
 
 def take_snapshot(problem: Problem, folder: Path) -> Baseline:
     on_disk = problem.cases not in problem.extra_files
     cases = read_cases(problem.root / problem.cases) if problem.cases and on_disk else None
+    # A build may write the generated files, which it could not do if they were shared.
+    rebuilt = [f"!{pattern}" for pattern in GENERATED if problem.setup]
     baseline = Baseline.take(
         problem.root,
         folder,
-        share=problem.share,
+        share=(*rebuilt, *problem.share),
         cache=problem.cache,
         private=instrument.private_paths(problem),
         extra_files=problem.extra_files,

@@ -1,11 +1,15 @@
-"""What to tell a user whose baseline cannot be measured."""
+"""What to tell a user whose baseline cannot be measured, or not in full."""
 
 import re
+import shlex
+import shutil
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from hillclimb.problem.spec import Problem
-from hillclimb.workspace import Baseline
+from hillclimb.report.explain import some
+from hillclimb.report.figures import count
+from hillclimb.workspace import Baseline, Scope
 from hillclimb.workspace.patterns import LITTER
 
 _NETWORK = re.compile(
@@ -14,6 +18,8 @@ _NETWORK = re.compile(
     r"|\bENOTFOUND|EAI_AGAIN|ECONNREFUSED",
     re.IGNORECASE,
 )
+_NOT_FOUND = re.compile(r": ([\w.+-]+): (?:command )?not found")
+_NAMED = 12
 
 
 def broken_baseline(failure: str, problem: Problem, baseline: Baseline) -> str:
@@ -25,24 +31,52 @@ def broken_baseline(failure: str, problem: Problem, baseline: Baseline) -> str:
     return "\n".join(filter(None, [*lines, _remedy(reason, f"{command}\n{output}", problem, baseline)]))
 
 
+def skipped_tests(skipped: int, baseline: Baseline) -> str:
+    """A notice if the guard may have skipped tests for want of an ignored path; else empty."""
+    absent = [path for path in baseline.ignored if PurePosixPath(path).name not in LITTER]
+    if not (skipped and absent):
+        return ""
+    return (
+        f"The guard skipped {count(skipped, 'test')}, and copies of the project lack these ignored paths: "
+        f"{some(absent, _NAMED)}. If it skips fewer in your own folder, add what they need with --share PATH."
+    )
+
+
+def empty_scope(scope: Scope) -> str:
+    """Says where the search looks, since the usual cause is the wrong folder."""
+    if scope.protected:
+        return f"`scope` matches only protected files. To free {scope.protected[0]}, name it in `scope`."
+    entries = sorted({"".join(path.partition("/")[:2]) for path in scope.baseline.paths})
+    entries.sort(key=lambda name: name.startswith("."))
+    return (
+        f"No file matches `scope` ({', '.join(scope.patterns)}) in {scope.baseline.root}, "
+        f"which holds {some(entries, _NAMED) or 'no files'}. Is that the right folder?"
+    )
+
+
 def _remedy(reason: str, text: str, problem: Problem, baseline: Baseline) -> str:
+    for program in _NOT_FOUND.findall(text):
+        if (problem.root / ".venv/bin" / program).exists():
+            return f"{program} is in .venv/bin. Activate .venv first: `source .venv/bin/activate`."
+        if program == "python" and shutil.which("python3"):
+            return "There is no `python` on PATH. Write `python3` instead."
     if path := _mentioned(baseline.ignored, text):
         return (
             f"{path} is ignored by git, so copies of the project lack it. "
-            f'Make it available with share = ["{path}"], or build it with a `setup` command.'
+            f"Make it available with `--share {shlex.quote(path)}`, or build it with `--setup CMD`."
         )
     if not (problem.run and reason.startswith("`measure`")) and (
         path := _mentioned(baseline.private_paths, text)
     ):
         return f"{path} is private: only the `measure` that follows a `run` may read it."
     if not problem.network and _NETWORK.search(text):
-        return "Commands have no network by default. If this one needs it, set network = true."
+        return "Commands have no network by default. If this one needs it, pass `--set network=true`."
     if reason.endswith(("status 126", "status 127")):
         return "A command was not found or is not executable. Install it, or put it on PATH."
     if "timed out" in reason:
-        return "Raise `timeout`, or leave it out."
+        return "Raise the limit with `--set timeout=SECONDS`, or leave `timeout` out."
     if "memory limit" in reason:
-        return "Raise `memory`, which is in MB."
+        return "Raise the limit with `--set memory=MB`."
     if reason.startswith("no score"):
         return "Print the score as the last line, write it to $HILLCLIMB_RESULT, or set a `pattern`."
     return "Fix this first: it has to work before any change can be judged."

@@ -20,8 +20,8 @@ _THROUGH_TOX = ";".join(
 )
 
 
-def run_guard(line: str, copy: Copy, job: Job, steps: Steps) -> frozenset[str]:
-    """The tests that passed. Raises Buggy unless these include all that the baseline passed."""
+def run_guard(line: str, copy: Copy, job: Job, steps: Steps) -> tuple[frozenset[str], int]:
+    """The tests that passed, and how many were skipped. Raises Buggy unless the baseline's all pass."""
     place = copy.prepare(job)
     try:
         with place.spot("junit.xml") as pipe, _listening(pipe) as received:
@@ -31,14 +31,14 @@ def run_guard(line: str, copy: Copy, job: Job, steps: Steps) -> frozenset[str]:
         reports = [f"<?xml{report}" for report in received.decode(errors="replace").split("<?xml")[1:]]
         if not reports and (job.is_first or job.standard.passed_tests):
             reports = _own_reports(copy)
-        passed = _passed(reports)
+        passed, skipped = _outcomes(reports)
     finally:
         copy.tidy(job, bare=True)
     if missing := sorted(job.standard.passed_tests - passed):
         names = ", ".join(dict.fromkeys(name.rpartition("#")[0] for name in missing[:5]))
         reason = f"`guard` exited 0 but did not pass {len(missing)} of the tests that the baseline passes"
         raise Buggy(reason, f"Not passed: {names}\n{tail(done)}")
-    return passed
+    return passed, skipped
 
 
 @contextmanager
@@ -70,9 +70,10 @@ def _own_reports(copy: Copy) -> list[str]:
     return [read_file(copy.place.path / name, "a test report", REPORT_LIMIT) or "" for name in names]
 
 
-def _passed(reports: list[str]) -> frozenset[str]:
-    """Tests by name and count, since their parameters may hold times or random values."""
+def _outcomes(reports: list[str]) -> tuple[frozenset[str], int]:
+    """Passed tests go by name and count, since their parameters may hold times or random values."""
     passes: list[str] = []
+    skips: list[bool] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if tag == "testcase":
@@ -80,12 +81,12 @@ def _passed(reports: list[str]) -> frozenset[str]:
             passes.append(name and f"{attributes.get('classname', '')}::{name}")
         elif tag in ("failure", "error", "skipped") and passes:
             passes[-1] = ""
+            skips.append(tag == "skipped" and attributes.get("type") != "pytest.xfail")
 
     for report in reports:
         parser = expat.ParserCreate()
         parser.StartElementHandler = start
         with suppress(expat.ExpatError):
             parser.Parse(report, True)
-    return frozenset(
-        f"{name}#{n}" for name, count in Counter(filter(None, passes)).items() for n in range(count)
-    )
+    counts = Counter(filter(None, passes))
+    return frozenset(f"{name}#{n}" for name, count in counts.items() for n in range(count)), sum(skips)

@@ -73,7 +73,7 @@ class Rig:
         with self._job(Standard(), Split.TRAIN, seed) as job:
             try:
                 with self._builds.lease(UNCHANGED, Split.TRAIN, fresh=True) as copy:
-                    passed = self._guard(copy, job)
+                    passed, skipped = self._guard(copy, job)
                     generated = copy.generated
                     if self._problem.setup:
                         self._builds.pool.keep_build(copy.place.workspace)
@@ -87,8 +87,9 @@ class Rig:
                 text = self._steps.explain(failure, job)
                 raise UsageError(broken_baseline(text, self._problem, self._baseline)) from None
         timeouts = {step: max(TIMEOUT_MULTIPLE * took, TIMEOUT_FLOOR) for step, took in job.longest.items()}
+        timeouts.setdefault("check", TIMEOUT_FLOOR)
         return Standard(
-            {"check": TIMEOUT_FLOOR, **timeouts}, passed, generated, products, reading, warms_up=warms_up
+            timeouts, passed, generated, products, reading, warms_up=warms_up, skipped_tests=skipped
         )
 
     def _first_runs(self, copy: Copy, job: Job) -> tuple[Report, frozenset[str]]:
@@ -120,11 +121,11 @@ class Rig:
                 return self._steps.explain(failure, job)
         return None
 
-    def _guard(self, copy: Copy, job: Job) -> frozenset[str]:
+    def _guard(self, copy: Copy, job: Job) -> tuple[frozenset[str], int]:
         if line := self._problem.guard:
             return self._steps.persist(job, lambda: run_guard(line, copy, job, self._steps))
         copy.prepare(job, trusted=True)
-        return frozenset()
+        return frozenset(), 0
 
     def measure(
         self,

@@ -76,6 +76,7 @@ class Standard:
     deterministic: bool = False
     warms_up: bool = True
     """Whether a first run differs from later ones: it is timed, or it leaves bytecode or a build behind."""
+    skipped_tests: int = 0
 
 
 class Buggy(HillclimbError):

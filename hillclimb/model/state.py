@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from hillclimb.model import events
 from hillclimb.model.board import Board
@@ -24,6 +24,16 @@ _UNFINISHED = {
     StopReason.TAMPERED: SearchState.FAILED,
     StopReason.ERROR: SearchState.FAILED,
 }
+
+
+@frozen
+class Measuring:
+    """A long series of runs that is under way: the preflight, a gate or the closing."""
+
+    purpose: str
+    candidate: str
+    taken: int = 0
+    paired: bool = False
 
 
 class State:
@@ -62,6 +72,7 @@ class State:
         self.diagnosed = False
         """Whether the present run of misses has had its diagnosis."""
         self.closing: Closing | None = None
+        self.measuring: Measuring | None = None
 
         self.attempts = 0
         self.free_tunings = 0
@@ -106,6 +117,10 @@ class State:
     @property
     def best(self) -> Candidate:
         return self.candidates[self.kept[-1]]
+
+    @property
+    def has_cases(self) -> bool:
+        return bool(self.calibration and self.calibration.split_sizes)
 
     @property
     def standing(self) -> CouncilRound | None:
@@ -168,6 +183,7 @@ class State:
             case events.Decided(decision):
                 self._decide(decision)
             case events.GateOpened():
+                self.measuring = Measuring(Stage.GATE, event.candidate, paired=self.noisy)
                 self.test_reads += 1
                 self.reads_since_keep += 1
                 self.settled_at_gate = len(self.settled)
@@ -187,9 +203,10 @@ class State:
             case events.Resumed(budget, parallel):
                 self.terms = evolve(self.terms, parallel=parallel or self.terms.parallel)
                 self.budget, self.ended, self.parked = budget, None, None
+                self.measuring = None
                 self.answers.pop(BASELINE, None)
             case events.Calibrated(calibration, standard):
-                self.calibration, self.standard = calibration, standard
+                self.calibration, self.standard, self.measuring = calibration, standard, None
                 self.noisy = not calibration.deterministic
                 self.preflight_judging_usd = self.agent_cost_usd
                 self.notices += calibration.notices
@@ -260,6 +277,9 @@ class State:
             self.lessons.append(event.lesson)
 
     def _count_trials(self, event: events.Measured) -> None:
+        if event.trials and event.purpose in ("preflight", Stage.GATE, Stage.CLOSING):
+            series = self.measuring or Measuring(event.purpose, event.trials[0].candidate)
+            self.measuring = evolve(series, taken=series.taken + 1, paired=len(event.trials) == 2)
         for trial in event.trials:
             self.measure_runs += 1 + trial.warm_ups
             self.warm_ups += trial.warm_ups
@@ -298,6 +318,8 @@ class State:
     def _decide(self, decision: Decision) -> None:
         self.decisions.append(decision)
         subject = decision.candidate
+        if decision.stage in (Stage.GATE, Stage.CLOSING):
+            self.measuring = None
         if decision.stage is Stage.GATE:
             self.gated = subject
         if decision.passed:

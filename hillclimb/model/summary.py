@@ -24,7 +24,7 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
     """`folder` is the search's own, where its patch lies."""
     best, decision = state.best, proof(state)
     baseline_score, best_score, gain = state.candidates[BASELINE].score, best.score, None
-    exact = not state.noisy and not (state.calibration and state.calibration.split_sizes)
+    exact = not state.noisy and not state.has_cases
     if decision and decision.against == BASELINE and decision.gain:
         baseline_score, best_score, gain = decision.against_score, decision.score, asdict(decision.gain)
     elif decision and exact and best_score is not None and baseline_score is not None:
@@ -55,6 +55,9 @@ def summarize(state: State, folder: Path) -> dict[str, Any]:
         "direction": state.terms.direction,
         "timed": state.terms.timed,
         "leader": {"id": state.leader.id, "score": state.leader.score},
+        "awaits_gate": state.leader.id not in (BASELINE, best.id, state.gated),
+        "stepwise": any(parent != BASELINE for parent in best.parents),
+        "has_cases": state.has_cases,
         "closed": state.closing is not None,
         "method": state.closing.method if state.closing else "",
         "optimistic": bool(decision) and (state.closing.optimistic if state.closing else not exact),

@@ -1,8 +1,9 @@
 """Decisions, findings and comparisons as plain sentences."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from hillclimb.model.candidate import BASELINE, Candidate
+from hillclimb.model.candidate import BASELINE, Candidate, Status
 from hillclimb.model.comparison import Arm, Comparison
 from hillclimb.model.events import SpotChecked
 from hillclimb.model.evidence import Ballot, Decision, Reason, Stage
@@ -10,7 +11,7 @@ from hillclimb.model.state import State
 from hillclimb.report.figures import Scale, count, money, number, percent
 
 _STAGES = {
-    Stage.LEAD: "On train",
+    Stage.LEAD: "For the lead",
     Stage.GATE: "At the gate",
     Stage.COUNCIL: "Before the council",
     Stage.CLOSING: "At the closing",
@@ -35,6 +36,10 @@ _REASONS = {
     Reason.SLIPPED: "A judge's score or vote slipped.",
     Reason.NO_RISE: "No judge's score rose on being asked twice.",
 }
+# What the keep rule's own sentence may have told already.
+_TELLS_SCORES = re.compile(r"It scores .* against ")
+_TELLS_GAIN = re.compile(r"(?: is|:|typically|was) (?:better by|worse by|the same)")
+_TELLS_RUNS = re.compile(r"[Oo]ver \d+ (?:fresh )?(?:pair|run)")
 
 
 def heading(decision: Decision) -> str:
@@ -54,17 +59,18 @@ def briefly(decision: Decision, timed: bool) -> str:
 
 
 def evidence(decision: Decision, timed: bool) -> str:
-    """The figures that settled a decision; empty if it had none."""
+    """The figures that settled a decision, less those that `why` gives; empty if there are none."""
     scale = Scale.apart(timed and decision.stage is not Stage.COUNCIL, decision.score, decision.against_score)
-    sentences = []
-    if decision.score is not None and decision.against_score is not None:
+    sentences, told, gain = [], decision.detail, decision.gain
+    if None not in (decision.score, decision.against_score) and not _TELLS_SCORES.search(told):
         sentences.append(f"Scored {scale(decision.score)} against {scale(decision.against_score)}.")
-    if decision.gain:
-        sentences.append(f"Gain {scale.interval(decision.gain)}.")
+    if gain and not _TELLS_GAIN.search(told):
+        sentences.append(f"Gain {scale.interval(gain)}.")
+    elif gain and gain.low < gain.high:
+        sentences.append(f"The gain's 95% interval is {scale.span(gain)}.")
     figures = {name: number(value, 3) for name, value in decision.evidence.items()}
-    if "pairs" in figures:
+    if figures.pop("pairs", None) and not _TELLS_RUNS.search(told):
         sentences.append(f"It took {count(int(decision.evidence['pairs']), 'pair')} of runs.")
-        del figures["pairs"]
     if figures.keys() >= {"wealth", "bar"}:
         sentences.append(f"Evidence reached {figures.pop('wealth')}; a pass needs {figures.pop('bar')}.")
     if figures.keys() >= {"p", "level"}:
@@ -88,9 +94,10 @@ def provenance(candidate: Candidate) -> str:
 
 def gist(candidate: Candidate) -> str:
     """The few words that stand for a candidate in a list."""
-    return (
-        candidate.hypothesis or candidate.reason.partition("\n")[0] or ", ".join(candidate.change.paths[:3])
-    )
+    reason = candidate.reason.partition("\n")[0]
+    if reason and candidate.status is Status.REJECTED:
+        return reason
+    return candidate.hypothesis or reason or ", ".join(candidate.change.paths[:3])
 
 
 def moved_cases(changes: Sequence[tuple[str, float, float, bool]], named: int) -> Iterator[tuple[str, str]]:
@@ -149,6 +156,8 @@ def findings(state: State) -> Iterator[tuple[str, str]]:
         yield "Spot check", f"None took place for the best, {state.kept[-1]}."
     for diagnosis in state.diagnoses:
         yield "Stall", f"Diagnosed as {diagnosis.cause}. {diagnosis.advice}"
+    if judges := {call.agent: None for call in state.calls if call.purpose in ("spot check", "diagnosis")}:
+        yield "Judged by", ", ".join(judges)
     if state.closing and (flaky := state.closing.flaky):
         yield "Flaky cases", some(flaky, 50)
     yield from (("Notice", notice) for notice in dict.fromkeys(state.notices))

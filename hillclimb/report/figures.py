@@ -47,12 +47,16 @@ class Scale:
     def signed(self, gain: float) -> str:
         return f"+{self(gain)}" if gain > 0 else self(gain)
 
-    def interval(self, gain: Gain) -> str:
+    def interval(self, gain: Gain, label: str = "95% interval ") -> str:
         """A gain with its interval, or alone if it is exact."""
-        scale = Scale.apart(self.timed, gain.low, gain.high) if self.timed else Scale()
-        if gain.low == gain.high:
-            return scale.signed(gain.estimate)
-        return f"{scale.signed(gain.estimate)} (95% interval {scale(gain.low)} to {scale(gain.high)})"
+        estimate = self._for(gain).signed(gain.estimate)
+        return estimate if gain.low == gain.high else f"{estimate} ({label}{self.span(gain)})"
+
+    def span(self, gain: Gain) -> str:
+        return " to ".join(map(self._for(gain), (gain.low, gain.high)))
+
+    def _for(self, gain: Gain) -> "Scale":
+        return Scale.apart(self.timed, gain.low, gain.high) if self.timed else Scale()
 
 
 def percent(part: float, whole: float | None) -> str:

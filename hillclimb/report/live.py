@@ -47,7 +47,8 @@ def _line(*parts: str | tuple[str, str]) -> Text:
 
 def _divide(room: int, state: State) -> tuple[int, int, int]:
     """Rows for the slots, the decisions and the tree."""
-    slots = min(state.terms.parallel, max(1, room // 3)) if not state.ended else 0
+    wanted = max(state.terms.parallel, len(state.board.in_flight) + bool(_activity(state)))
+    slots = min(wanted, max(1, room // 3)) if not state.ended else 0
     decisions = max(0, min(len(state.decisions), (room - slots) * 2 // 5))
     return slots, decisions, room - slots - decisions
 
@@ -109,9 +110,27 @@ def _slots_title(state: State) -> str:
     return count(state.terms.parallel, "slot") + tally
 
 
+def _activity(state: State) -> str:
+    """What is being measured outside the slots, if anything."""
+    series, plan = state.measuring, state.calibration
+    number = series.taken + 1 if series else 1
+    if not plan:
+        return f"measuring the baseline, run {number}"
+    if not series:
+        return "" if state.board.in_flight or state.budget_left().attempts else "closing"
+    unit = "pair" if series.paired else "run"
+    if series.purpose == Stage.GATE:
+        return f"{series.candidate} at the gate, {unit} {number}"
+    total = f" of {plan.closing_pairs}" if state.noisy and number <= plan.closing_pairs else ""
+    return f"closing, {unit} {number}{total}"
+
+
 def _slots(state: State, summary: Summary, room: int) -> list[Text]:
-    busy = state.board.in_flight
-    rows = []
+    busy, rows = state.board.in_flight, []
+    if summary["state"] == "running" and (activity := _activity(state)):
+        heading, filler, room = [_line((activity, "cyan"))], [], room - 1
+    else:
+        heading, filler = [], [_line(("idle", "dim"))] * room
     for key in islice(busy, room):
         candidate = state.candidates[key]
         doing = "cut short" if summary["state"] == "lost" else candidate.status.value
@@ -120,16 +139,14 @@ def _slots(state: State, summary: Summary, room: int) -> list[Text]:
         )
     if len(busy) > room > 1:
         rows[-1] = _line((f"and {len(busy) - room + 1} more", "dim"))
-    if not state.calibration:
-        rows.append(_line(f"{BASELINE}  ", ("measuring  ", "cyan"), "the baseline and its noise"))
-    return (rows + [_line(("idle", "dim"))] * room)[:room]
+    return heading + (rows + filler)[:room]
 
 
 def _decisions(state: State, scale: Scale, room: int) -> list[Text]:
     return [
         _line(
             f"{held.candidate}  ",
-            (f"{held.stage.replace(Stage.LEAD, 'train'):8}", "dim"),
+            (f"{held.stage.value:8}", "dim"),
             (f"{held.reason.value:12}  ", "green" if held.passed else ""),
             (explain.briefly(held, scale.timed), "" if held.passed else "dim"),
         )

@@ -50,7 +50,7 @@ def markdown_report(state: State, summary: Summary) -> str:
     sections = {
         "Decisions on the best": _table(("Candidate", "Decision", "Evidence"), gates[-20:], 400)
         + _left_out(len(gates) - 20, "earlier decision"),
-        "Candidates": _table(("Id", "From", "Train", "Outcome", "Hypothesis"), candidates)
+        "Candidates": _table(("Id", "From", "Score", "Outcome", "Hypothesis"), candidates)
         + _left_out(len(entries) - MOST_ROWS, "other candidate"),
         "Keep rates": _table(("By", "Name", "Kept", "Rate"), rates),
         "Findings": _bullets([*explain.measure_facts(state), *explain.findings(state)][-30:]),

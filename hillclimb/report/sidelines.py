@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from hillclimb.model.evidence import Gain
 from hillclimb.model.text import clipped
-from hillclimb.report.columns import fit, labelled, table, wrap
+from hillclimb.report.columns import WIDTH, fit, labelled, table, wrap
 from hillclimb.report.figures import Scale, count, money, percent
 from hillclimb.report.verdict import Summary
 
 _DETAIL = 2000
+_TRIM_MARGINS = 15  # the table's first two columns, and the gap before its last
 
 
 def _duel_text(title: str, found: Summary, *facts: tuple[str, str]) -> str:
@@ -58,21 +59,32 @@ def try_text(found: Summary) -> str:
     return _duel_text(f"{title} {found['base']}", found, *(("Note", note) for note in notes))
 
 
-def trim_text(found: Summary) -> str:
-    changes, search = found["changes"], found["search"]
+def _changes_table(found: Summary) -> str:
+    changes, scale = found["changes"], Scale(found["timed"])
+    losses = [
+        scale.interval(Gain(**change["gain"]), "") if change["gain"] else "the rest fails without it"
+        for change in changes
+    ]
+    title = "LOST WITHOUT IT" + (" (95% INTERVAL)" if any("(" in loss for loss in losses) else "")
+    room = WIDTH - _TRIM_MARGINS - max(map(len, [title, *losses]))
     rows = [
         (
             "" if change["kept"] else "drop",
             f"{change['share']:.0%}" if change["share"] else "–",
-            _tail(change["label"], 28),
-            _gain(found, change["gain"]) if change["gain"] else "the rest fails without it",
+            _tail(change["label"], room),
+            loss,
         )
-        for change in changes
+        for change, loss in zip(changes, losses, strict=True)
     ]
     if found["unattributed"] >= 0.005:
         rows.append(("", f"{found['unattributed']:.0%}", "unattributed", ""))
+    return table([("", "SHARE", "CHANGE", title), *rows])
+
+
+def trim_text(found: Summary) -> str:
+    changes, search, where = found["changes"], found["search"], " on train" if found["has_cases"] else ""
     head = wrap(
-        f"On train, the best of search {search} gains {_gain(found, found['total'])} in {found['metric']}."
+        f"The best of search {search} gains {_gain(found, found['total'])} in {found['metric']}{where}."
     )
     if found["patch"]:
         kept = sum(change["kept"] for change in changes)
@@ -86,7 +98,11 @@ def trim_text(found: Summary) -> str:
         ending = "There is no smaller patch: no change could be left out."
     if found["applied"]:
         ending += f"\nApplied the {'smaller' if found['patch'] else 'whole'} patch."
-    return f"{head}\n\n{table([('', 'SHARE', 'CHANGE', 'LOST WITHOUT IT'), *rows])}\n\n{ending}"
+    elif found["patch"]:
+        ending += f"\nTake it with `git apply`, or run `hillclimb trim --apply {search}`."
+    else:
+        ending += f"\nTake the whole patch with `hillclimb apply {search}`."
+    return f"{head}\n\n{_changes_table(found)}\n\n{ending}"
 
 
 def _tail(text: str, width: int) -> str:

@@ -9,7 +9,7 @@ from hillclimb.model.candidate import BASELINE, Candidate
 from hillclimb.model.comparison import Comparison
 from hillclimb.model.evidence import CouncilRound, Decision, Stage
 from hillclimb.model.state import State
-from hillclimb.model.text import clipped
+from hillclimb.model.text import clipped, printable
 from hillclimb.report import explain, ledger
 from hillclimb.report.columns import MARGIN, WIDTH, fit, labelled, table, wrap
 from hillclimb.report.figures import Scale, count, duration, money, number
@@ -35,6 +35,11 @@ def verdict_text(summary: Summary) -> str:
         lead = ("" if position else "  Next").ljust(MARGIN)
         lines.append(wrap(f"{command:{room}}  # {purpose}", lead))
     return "\n".join(lines)
+
+
+def status_text(summary: Summary, root: str) -> str:
+    title = fit(f"Search {summary['search']}: {summary['goal']}")
+    return f"{title}\n{'  Folder':{MARGIN}}{printable(root)}\n{verdict_text(summary)}"
 
 
 def searches_text(summaries: Sequence[Summary], width: int = WIDTH) -> str:
@@ -133,6 +138,7 @@ def search_text(state: State, summary: Summary) -> str:
     """`show` for a whole search."""
     entries, scale, terms = ledger.entries(state), ledger.scale_of(state), state.terms
     setup = f"{terms.policy} with {', '.join(terms.agents)}; seed {terms.seed}; sandbox {terms.sandbox}."
+    header = "", "ID", "FROM", "TRAIN" if state.has_cases else "SCORE", "OUTCOME", "HYPOTHESIS"
     candidates = [("", *ledger.row(entry, scale)) for entry in entries.values()]
     rates = [
         ("" if position else f"  {facet}", fit(rate.name, 40), f"{rate.kept} of {rate.tried}", rate.share)
@@ -146,7 +152,7 @@ def search_text(state: State, summary: Summary) -> str:
         wrap(f"Search {terms.search}: {terms.goal}")
         + "\n"
         + labelled([("Policy", setup), *explain.measure_facts(state)]),
-        _section("Candidates", table([("", "ID", "FROM", "TRAIN", "OUTCOME", "HYPOTHESIS"), *candidates])),
+        _section("Candidates", table([header, *candidates])),
         _section("Decisions on the best", "\n".join(gates)),
         _section("Keep rates", table(rates)),
         _section("Findings", labelled(explain.findings(state), 15)),
@@ -176,14 +182,15 @@ def candidate_text(state: State, candidate_id: str, diff: str) -> str:
         f"{candidate_id}: {entry.outcome}\n{labelled(_candidate_facts(state, entry.candidate), 14)}",
         _section("Decisions", "\n".join(_explained(state, decision) for decision in entry.decisions)),
         _section("Council", "\n".join(rounds)),
-        _section(f"Diff against {entry.candidate.parent or BASELINE}", diff and wrap(diff.rstrip("\n"))),
+        _section(f"Diff against {entry.candidate.parent or BASELINE}", printable(diff.rstrip("\n"))),
     )
 
 
 def _candidate_facts(state: State, candidate: Candidate) -> list[tuple[str, str]]:
     scale, change, check = ledger.scale_of(state), candidate.change, state.spot_checks.get(candidate.id)
     error = f" ± {Scale(scale.timed, 2)(candidate.stderr)}" if candidate.stderr else ""
-    score = f"{scale(candidate.score)}{error} on train, from {count(len(candidate.trials), 'run')}"
+    where = " on train" if state.has_cases else ""
+    score = f"{scale(candidate.score)}{error}{where}, from {count(len(candidate.trials), 'run')}"
     moved = ledger.case_changes(state, candidate, candidate.parent or BASELINE)
     return [
         ("Hypothesis", candidate.hypothesis),

@@ -56,7 +56,6 @@ class Verdict:
 
 def verdict_of(summary: Summary) -> Verdict:
     improved = summary["verdict"] == "improved"
-    so_far = "" if summary["state"] in ("finished", "failed") else " so far"
     scores, certainty = _scores(summary), _certainty(summary) if improved else _unproven(summary)
     share = share_gained(summary)
     if council := summary.get("council"):
@@ -70,7 +69,7 @@ def verdict_of(summary: Summary) -> Verdict:
     ending = _UNENDED.get(summary["state"]) or _STOPS.get(summary["stop_reason"], "")
     return Verdict(
         improved=improved,
-        title=("Improved" if improved else "No gain") + so_far,
+        title=_title(summary),
         scores=scores,
         share=share,
         certainty=certainty,
@@ -81,10 +80,29 @@ def verdict_of(summary: Summary) -> Verdict:
     )
 
 
+def _title(summary: Summary) -> str:
+    if summary["baseline"]["score"] is None:
+        return "Starting" if summary["state"] == "running" else "No result"
+    if _awaits_first_keep(summary):
+        return f"{summary['leader']['id']} awaits the gate"
+    so_far = "" if summary["state"] in ("finished", "failed") else " so far"
+    return ("Improved" if summary["verdict"] == "improved" else "No gain") + so_far
+
+
+def _awaits_first_keep(summary: Summary) -> bool:
+    return (
+        summary["state"] == "running"
+        and summary["verdict"] != "improved"
+        and bool(summary.get("awaits_gate"))
+    )
+
+
 def _scores(summary: Summary) -> str:
     before, after, metric = summary["baseline"]["score"], summary["best"]["score"], summary["metric"]
     if before is None:
-        return "the baseline has no score"
+        return "measuring the baseline" if summary["state"] == "running" else "the baseline has no score"
+    if _awaits_first_keep(summary):
+        return f"no proven gain yet over {metric} {Scale.apart(summary['timed'])(before)}"
     if summary["verdict"] != "improved" or after is None:
         return f"{metric} stays at {Scale.apart(summary['timed'])(before)}"
     # Telling a tenth of the way apart too keeps rounding from misstating the gap.
@@ -101,7 +119,7 @@ def share_gained(summary: Summary) -> str:
 def _certainty(summary: Summary) -> str:
     best = summary["best"]["id"]
     if not summary["gain"]:
-        return f"{best} passed the gate. These are train scores: the whole gain is measured at the closing."
+        return f"{best} passed the gate. These scores chose it: the whole gain is measured at the closing."
     gain = Gain(**summary["gain"])
     claim = f"{best} gains {Scale(summary['timed']).interval(gain).removeprefix('+')}"
     if gain.low == gain.high and summary["deterministic"] and not summary["holdout_reads"]:
@@ -120,7 +138,8 @@ def _unproven(summary: Summary) -> str:
     if leader["id"] == BASELINE:
         return "No candidate beat the baseline." if summary["attempts"] else ""
     score = Scale.apart(summary["timed"], leader["score"], before)(leader["score"])
-    return f"{leader['id']} leads on train with {score}, but is unproven: that may be luck or overfitting."
+    where, doubt = (" on train", "luck or overfitting") if summary.get("has_cases") else ("", "luck")
+    return f"{leader['id']} leads{where} with {score}, but is unproven: that may be {doubt}."
 
 
 def _spent(summary: Summary) -> str:
@@ -153,6 +172,12 @@ def _commands(summary: Summary) -> Iterator[tuple[str, str]]:
         yield f"hillclimb resume {search}", "go on from here"
     if summary["verdict"] == "improved":
         yield f"hillclimb diff {search}", "read the patch"
+        if (
+            state == "finished"
+            and summary.get("stepwise")
+            and not (summary["deterministic"] or summary["council"])
+        ):
+            yield f"hillclimb trim {search}", "drop the steps that were luck"
         yield f"hillclimb apply {search}", "take it"
     elif summary["leader"]["id"] != BASELINE:
         yield f"hillclimb diff --leader {search}", "read it (unproven)"

@@ -24,6 +24,8 @@ LITTER = (
     ".coverage",
     ".DS_Store",
 )
+GENERATED = ("**/_version.py", "**/version.py", "**/*.mo")
+"""Files that a build writes among the sources, and that the code needs to run."""
 
 
 @lru_cache(maxsize=1024)
@@ -93,6 +95,11 @@ class Rules:
     @cached_property
     def shared_paths(self) -> Patterns:
         return Patterns(self.share, anchored=True)
+
+    @cached_property
+    def generated_paths(self) -> Patterns:
+        """A `!` entry in `share` takes one out."""
+        return Patterns((*GENERATED, *self.share), anchored=True)
 
     @cached_property
     def cache_paths(self) -> Patterns:

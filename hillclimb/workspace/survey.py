@@ -117,16 +117,24 @@ class Survey:
             self._walk(path, ignored)
 
     def _may_hold_wanted_paths(self, entry: os.DirEntry[str]) -> bool:
-        wanted = self.rules.private or self.rules.share
+        wanted = self.rules.private or any(not pattern.startswith("!") for pattern in self.rules.share)
         return bool(wanted) and os.access(entry, os.R_OK | os.X_OK) and not is_dependency_folder(entry.path)
 
     def _is_shared(self, path: str, entry: os.DirEntry[str], inside_ignored: bool) -> bool:
         if self.rules.shared_paths.match(path):
             # A folder with something private in it is shared piece by piece.
             return not (self.rules.private and any(map(self.rules.private_paths.match, self._below(path))))
-        if inside_ignored or path in self.tracked or not os.path.isdir(entry):
+        if inside_ignored or path in self.tracked:
             return False
-        return is_dependency_folder(entry.path) and not self.rules.cache_paths.match(path, True)
+        if os.path.isdir(entry):
+            return is_dependency_folder(entry.path) and not self.rules.cache_paths.match(path, True)
+        return self._is_generated(path, entry) and not self.rules.cache_paths.match(path)
+
+    def _is_generated(self, path: str, entry: os.DirEntry[str]) -> bool:
+        if not (self.rules.generated_paths.match(path) and entry.is_file(follow_symlinks=False)):
+            return False
+        usable = not path.endswith(".py") or (self.root / path).with_name("__init__.py").exists()
+        return usable and self.rules.names(path)
 
     def _below(self, path: str) -> Iterator[str]:
         for folder, _, names in os.walk(self.root / path):

@@ -212,7 +212,8 @@ def test_an_agents_words_cannot_drive_the_terminal(tmp_path):
 def test_the_shell_completes_commands_plugins_and_searches(tmp_path, monkeypatch):
     key = climb(toy(tmp_path), Scripted(), 1).id
     monkeypatch.setenv("_HILLCLIMB_COMPLETE", "bash_complete")
-    for typed, offered in [("sta", "status"), ("run --policy gr", "greedy"), (f"status {key[0]}", key)]:
+    searches = [(f"{command} {key[0]}", key) for command in ("status", "show", "diff", "prune")]
+    for typed, offered in [("sta", "status"), ("run --policy gr", "greedy"), *searches]:
         monkeypatch.setenv("COMP_WORDS", f"hillclimb {typed}")
         monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
         assert cli().stdout.split() == [f"plain,{offered}"]

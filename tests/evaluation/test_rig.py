@@ -215,8 +215,8 @@ def test_render_returns_the_images_that_a_command_writes(bench):
             r"(?s)`guard` exited with status 1.*2 failed",
         ),
         ({"measure": "echo 1", "setup": "false"}, "`setup` exited"),
-        ({"measure": "cat data/n"}, r'share = \["data"\], or build it with a `setup`'),
-        ({"measure": "echo Could not resolve host: example >&2; exit 6"}, "network = true"),
+        ({"measure": "cat data/n"}, "`--share data`, or build it with `--setup CMD`"),
+        ({"measure": "echo Could not resolve host: example >&2; exit 6"}, "--set network=true"),
     ],
 )
 def test_a_broken_baseline_gives_its_cause_and_a_remedy(bench, keys, said):

@@ -8,7 +8,7 @@ import pytest
 
 import hillclimb
 from tests.support.judging import OFF, RULES, case_toy, cases, fingerprint, holdout_reads, noisy_toy, won
-from tests.support.toys import SUM, cli, cli_json, committed, git, toy, write
+from tests.support.toys import SUM, Scripted, cli, cli_json, climb, committed, git, toy, write
 
 
 def test_check_passes_the_best_and_better_and_fails_anything_worse(tmp_path):
@@ -203,3 +203,11 @@ def test_a_problem_with_no_win_is_not_checked_against_another_problems(tmp_path)
     won(toy(tmp_path / "one"), {"src/a": "5\n"})
 
     assert "no finished search" in cli("check", cwd=toy(tmp_path / "other"), exits=2).stderr
+
+
+def test_a_search_that_is_unfinished_or_found_no_gain_is_no_win(tmp_path):
+    root = toy(tmp_path)
+    climb(root, Scripted({"src/a": "0\n"}), attempts=1)
+    assert "found no gain" in cli("check", cwd=root, exits=2).stderr
+    with hillclimb.Search.start(root, agent=Scripted(), **OFF) as search:
+        assert f"{search.result.id}, is running" in cli("check", cwd=root, exits=2).stderr

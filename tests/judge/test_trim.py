@@ -133,3 +133,9 @@ def test_a_search_with_no_gain_has_nothing_to_trim(tmp_path):
     climb(toy(tmp_path), Scripted({"src/a": "0\n"}), attempts=1)
 
     assert "nothing to trim" in cli("trim", exits=2).stderr
+
+
+def test_trim_says_how_to_take_the_smaller_patch(tmp_path):
+    result = won(toy(tmp_path), {"src/a": "4\n", "src/b": "0\n"})
+
+    assert f"hillclimb trim --apply {result.id}" in cli("trim").stdout

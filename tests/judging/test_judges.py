@@ -125,7 +125,12 @@ def test_the_default_judge_is_another_vendors(tmp_path, monkeypatch, proposer, j
 
 def test_an_agent_that_grades_its_own_work_is_announced(tmp_path):
     flags = "--agent", "command", "--judge", "command", "--set", "agent.command=echo 2 > src/a"
-    assert "also judges its own work" in cli("run", toy(tmp_path), *flags, "--attempts", 1).stderr
+    assert "judges its own work" not in cli("run", toy(tmp_path / "sum"), *flags, "--attempts", 1).stderr
+    agent = Judge()
+    with hillclimb.Search.start(
+        desk(tmp_path, tickets(60), checks=JUDGED), agent=agent, judge=agent
+    ) as search:
+        assert "also judges its own work" in search.result.state.notices[0]
 
 
 def test_a_flagged_candidate_is_neither_kept_nor_built_on_and_the_reason_is_shown(tmp_path):

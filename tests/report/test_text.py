@@ -9,9 +9,13 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from hillclimb.errors import UsageError
-from hillclimb.model.events import StopReason
+from hillclimb.model.budget import Budget
+from hillclimb.model.candidate import BASELINE, Status
+from hillclimb.model.events import GateOpened, Measured, Settled, StopReason
+from hillclimb.model.evidence import Reason
 from hillclimb.model.state import State
-from hillclimb.report import ledger, text
+from hillclimb.model.trial import Trial
+from hillclimb.report import ledger, sidelines, text
 from hillclimb.report.columns import wrap
 from hillclimb.report.figures import Scale, money, percent
 from hillclimb.report.live import dashboard
@@ -84,7 +88,7 @@ def test_a_damaged_search_is_listed_beside_the_others():
 def test_every_terminal_view_fits_80_columns_and_holds_no_escapes(tell):
     story, replayed = tell(), State()
     views = [text.search_text(story.state, story.summary), text.searches_text([story.summary]), frame(story)]
-    views += [text.candidate_text(story.state, key, story.diff_of(key)) for key in story.state.candidates]
+    views += [text.candidate_text(story.state, key, "") for key in story.state.candidates]
     for event in story.told:
         replayed.apply(event)
         views.append(text.event_line(replayed, event) or "")
@@ -143,3 +147,61 @@ def test_markdown_keeps_hostile_text_as_text():
 def test_plain_text_imports_nothing_slow():
     probe = "import sys, hillclimb.report.text; print({'rich', 'jinja2', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_the_live_view_says_what_is_being_measured():
+    def measured(story, purpose, times, *sides):
+        for _ in range(times):
+            story.tell(Measured(tuple(Trial(side, score=2.0) for side in sides), purpose))
+        return frame(story)
+
+    shown = measured(stories.starting(), "preflight", 3, BASELINE)
+    assert "Starting: measuring the baseline" in shown and "measuring the baseline, run 4" in shown
+    story = stories.timed(budget=Budget(attempts=1))
+    story.tell(GateOpened(story.attempt(2.0)))
+    shown = measured(story, "gate", 4, "c001", BASELINE)
+    assert "c001 at the gate, pair 5" in shown and "c001 awaits the gate" in shown and "idle" not in shown
+    assert "idle" not in frame(story.gate())
+    assert "closing, pair 12 of 20" in measured(story, "closing", 11, "c001", BASELINE)
+
+
+def test_a_leader_that_failed_the_gate_awaits_it_no_longer():
+    story = stories.timed()
+    story.attempt(2.0)
+    assert said(story.gate(Reason.WITHIN_NOISE)).startswith("No gain so far")
+
+
+def test_a_rejected_row_gives_its_reason():
+    story = stories.timed()
+    story.tell(Settled(story.write(), Status.REJECTED, reason="It changed bench.py."))
+    assert "It changed bench.py." in frame(story)
+    assert "It changed bench.py." in text.search_text(story.state, story.summary)
+
+
+def test_a_problem_with_no_cases_is_not_told_of_train_or_overfitting():
+    story = stories.no_gain()
+    shown = text.search_text(story.state, story.summary) + text.candidate_text(story.state, "c003", "")
+    assert "train" not in (shown + frame(story)).lower() and "overfit" not in shown
+
+
+def test_only_a_noisy_best_of_several_steps_suggests_trim():
+    one_step = stories.timed()
+    one_step.attempt(2.0)
+    assert "hillclimb trim" in said(stories.noisy_timed())
+    assert "trim" not in said(one_step.gate().close()) + said(stories.deterministic())
+
+
+def test_show_leaves_diff_lines_whole_but_drops_their_escapes():
+    line = "+" + "word " * 40 + "end"
+    shown = text.candidate_text(stories.noisy_timed().state, "c017", f"{line}\n+\x1b[2J\n")
+    assert line in shown.splitlines() and "\x1b" not in shown
+
+
+def test_trim_fits_80_columns_with_whole_intervals():
+    gain = {"estimate": 0.0123, "low": -0.00123, "high": 0.0254}
+    change = {"label": "src/" * 20 + "number.py:120", "gain": gain, "share": 1.0, "kept": True}
+    found = {"search": "a1", "changes": [change], "total": gain, "timed": True, "metric": "time"}
+    found |= dict.fromkeys(("unattributed", "patch", "tried_without", "applied", "has_cases"), 0)
+    shown = sidelines.trim_text(found)
+    assert "number.py:120  +12.3 ms (-1.23 ms to 25.4 ms)" in shown
+    assert max(map(cell_len, shown.splitlines())) <= 80

@@ -8,7 +8,7 @@ from statistics import fmean
 from attrs import evolve, frozen
 
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.match import Match, Meter, Rule, change, counted
+from hillclimb.evaluation.keep.match import Match, Meter, Rule, counted
 from hillclimb.evaluation.keep.noisy import NoisyRule
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Gain, Reason
@@ -189,7 +189,7 @@ class CaseRule(Rule):
         better, worse = sum(t > 0 for t in sample.totals), sum(t < 0 for t in sample.totals)
         unit = "case" if len(sample.sizes) == sum(sample.sizes) else "group"
         detail = (
-            f"On {counted(len(sample.sizes), f'{match.split} {unit}')} it is {change(sample.gain)}: "
+            f"On {counted(len(sample.sizes), f'{match.split} {unit}')} it is {match.change(sample.gain)}: "
             f"{better} rose and {worse} fell."
         )
         gain = None

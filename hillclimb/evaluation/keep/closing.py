@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from hillclimb.evaluation.keep.cases import flaky
-from hillclimb.evaluation.keep.match import Match, Rule, change, counted
+from hillclimb.evaluation.keep.match import Match, Rule, counted
 from hillclimb.evaluation.keep.stats import FEWEST_FOR_INTERVAL
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.evaluation.keep.vetoes import broken_cases
@@ -45,5 +45,5 @@ def _measure(terms: Terms, rule: Rule, match: Match) -> Closing:
 def _sum_of_keeps(rule: Rule, match: Match) -> Decision:
     """With no runs left, add up the steps from the baseline to the best."""
     total, start = rule.state.sum_of_keeps() or (Gain(0.0, 0.0, 0.0), rule.plan.score)
-    detail = f"No runs were left for a closing. At the gate it was {change(total.estimate)}."
+    detail = f"No runs were left for a closing. At the gate it was {match.change(total.estimate)}."
     return match.decide(Reason.KEPT, detail, total, (start + match.sign * total.estimate, start))

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from hillclimb.evaluation.keep.match import Match, Rule, change
+from hillclimb.evaluation.keep.match import Match, Rule
 from hillclimb.evaluation.keep.stats import same
 from hillclimb.model.evidence import Decision, Gain, Reason
 from hillclimb.model.trial import Split, Trial
@@ -33,7 +33,9 @@ class ExactRule(Rule):
                 break
             again = self.meter.run(match.challenger, fresh_copy=self.plan.rebuild or not repeat)
             if not alike(first, again):
-                scores = f"It scored {first.score:.6g} and then {again.score:.6g}"
+                scores = "It scored " + " and then ".join(
+                    match.written(match.value(run), 6) for run in (first, again)
+                )
                 what = "Its cases changed between runs" if first.score == again.score else scores
                 return match.decide(Reason.MISMATCH, f"{what}, so the measure now counts as noisy.")
         return None
@@ -43,6 +45,8 @@ class ExactRule(Rule):
         ours, theirs = map(match.value, self.pair(match) if match.split is Split.HOLDOUT else stored)
         gain = 0.0 if same(ours, theirs) else match.sign * (ours - theirs)
         failure = Reason.TOO_SMALL if gain > 0 else Reason.WORSE if gain else Reason.NO_CHANGE
-        detail = f"It scores {ours:.6g} against {theirs:.6g}: {change(gain)}."
+        detail = (
+            f"It scores {match.written(ours, 6)} against {match.written(theirs, 6)}: {match.change(gain)}."
+        )
         reason = success if gain > match.needed else failure
         return match.decide(reason, detail, Gain(gain, gain, gain), (ours, theirs))

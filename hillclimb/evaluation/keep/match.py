@@ -11,6 +11,7 @@ from hillclimb.errors import HillclimbError
 from hillclimb.model.evidence import Calibration, Decision, Gain, Reason, Stage
 from hillclimb.model.state import State
 from hillclimb.model.trial import Split, Trial
+from hillclimb.report.figures import Scale
 
 Pair = tuple[Trial, Trial]
 
@@ -54,6 +55,14 @@ class Match:
     """The chance of a false yes that a gate may take."""
     metric: str | None = None
     """What is compared, if not the score."""
+    timed: bool = False
+    """Whether the score is in seconds."""
+
+    def written(self, amount: float, digits: int = 4) -> str:
+        return Scale(True, digits - 1)(amount) if self.timed and not self.metric else f"{amount:.{digits}g}"
+
+    def change(self, gain: float) -> str:
+        return f"{'better' if gain > 0 else 'worse'} by {self.written(abs(gain))}" if gain else "the same"
 
     def value(self, trial: Trial) -> float:
         value = trial.score if self.metric is None else trial.metrics.get(self.metric)
@@ -129,7 +138,3 @@ def listed(names: Sequence[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def change(gain: float) -> str:
-    return f"{'better' if gain > 0 else 'worse'} by {abs(gain):.4g}" if gain else "the same"

@@ -4,7 +4,7 @@ import math
 from statistics import fmean, median
 
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.match import Match, Pair, Rule, change, counted
+from hillclimb.evaluation.keep.match import Match, Pair, Rule, counted
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Reason, Stage
 from hillclimb.model.trial import Split
@@ -44,7 +44,7 @@ class NoisyRule(Rule):
             pairs += 1
         gain = median(gains)
         reason = Reason.LEADS if points > 0 else Reason.WITHIN_NOISE if gain > 0 else Reason.NO_CHANGE
-        detail = f"Over {counted(len(gains), 'run')} it is typically {change(gain)}."
+        detail = f"Over {counted(len(gains), 'run')} it is typically {match.change(gain)}."
         return match.decide(reason, detail, None, (theirs + match.sign * gain, theirs), pairs=pairs)
 
     def gate(self, match: Match) -> Decision:
@@ -96,7 +96,7 @@ class NoisyRule(Rule):
         mean = fmean(gains) + match.needed
         if mean >= min(match.needed, 0.0) or below < bad_runs:
             return None
-        detail = f"Its typical run is better, but over {len(pairs)} pairs its mean is {change(mean)}."
+        detail = f"Its typical run is better, but over {len(pairs)} pairs its mean is {match.change(mean)}."
         ours, theirs = zip(*pairs, strict=True)
         scores = match.mean(ours), match.mean(theirs)
         return match.decide(Reason.BAD_TAIL, detail, None, scores, pairs=len(pairs))
@@ -126,6 +126,6 @@ class NoisyRule(Rule):
     def _describe(match: Match, reason: Reason, sample: list[Pair], **evidence: float) -> Decision:
         gain = stats.hodges_lehmann([match.difference(pair) for pair in sample])
         theirs = median(match.value(holder) for _, holder in sample)
-        detail = f"Over {counted(len(sample), 'fresh pair')} it is typically {change(gain.estimate)}."
+        detail = f"Over {counted(len(sample), 'fresh pair')} it is typically {match.change(gain.estimate)}."
         scores = (theirs + match.sign * gain.estimate, theirs)
         return match.decide(reason, detail, gain, scores, pairs=len(sample), **evidence)

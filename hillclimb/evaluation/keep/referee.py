@@ -88,7 +88,9 @@ class Referee:
         terms, best = self._terms, self._state.best.id
         split = Split.HOLDOUT if holdout and Split.HOLDOUT in terms.split_sizes else terms.proving_split
         floor = 0.0 if terms.anchor(Stage.GATE, best) == best else terms.simpler_floor()
-        match = Match(Stage.CLOSING, best, BASELINE, self._state.sign, floor, split)
+        match = Match(
+            Stage.CLOSING, best, BASELINE, self._state.sign, floor, split, timed=self._state.terms.timed
+        )
         if mismatch := self._mismatch(meter, match, self._plan.repeats):
             return Closing(mismatch)
         return closing.close(terms, self._rule(meter), match)

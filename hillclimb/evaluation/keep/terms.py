@@ -65,7 +65,8 @@ class Terms:
             min_gain = amount(self.keep.min_gain, self._baseline_score)
             needed = _or_equal(min_gain) if min_gain else 0.0
         split = Split.TRAIN if stage is Stage.LEAD else self.proving_split
-        return Match(stage, challenger, self.anchor(stage, holder), self.state.sign, needed, split, level)
+        holder, timed = self.anchor(stage, holder), self.state.terms.timed
+        return Match(stage, challenger, holder, self.state.sign, needed, split, level, timed=timed)
 
     def only_removes(self, challenger: str, holder: str) -> bool:
         new, old = self.state.candidates[challenger].change, self.state.candidates[holder].change

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from hillclimb.evaluation.keep import stats
 from hillclimb.evaluation.keep.cases import CaseRule, passes
-from hillclimb.evaluation.keep.match import Match, Rule, change, counted, listed
+from hillclimb.evaluation.keep.match import Match, Rule, counted, listed
 from hillclimb.evaluation.keep.noisy import NoisyRule
 from hillclimb.evaluation.keep.terms import LATEST, OWN_SCORE, Terms
 from hillclimb.model.candidate import BASELINE
@@ -29,7 +29,9 @@ def objection(terms: Terms, rule: Rule, match: Match) -> Decision | None:
         gain = held.sign * (fmean(new) - fmean(old))
         doubt = stats.spread(stats.steps(old)) * math.sqrt(1 / len(new) + 1 / len(old))
         if gain + 2 * doubt <= held.needed:
-            return match.decide(Reason.NOT_HELD, f"Its {name} is {change(gain)}, which is past the margin.")
+            return match.decide(
+                Reason.NOT_HELD, f"Its {name} is {match.change(gain)}, which is past the margin."
+            )
     return None
 
 
