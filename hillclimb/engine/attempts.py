@@ -19,12 +19,13 @@ from hillclimb.model.candidate import BASELINE, Candidate, Status
 from hillclimb.model.events import Decided, Event, Settled, Written
 from hillclimb.model.evidence import Stage
 from hillclimb.model.text import one_line
+from hillclimb.model.trial import Split
 from hillclimb.workspace import Changeset, describe
 
 UNCHANGED = "The agent changed nothing."
 # With this many in flight, the next proposal gains little by waiting for one more score.
 _MANY_SLOTS = 8
-_INSTANT_SECONDS = 0.005
+_INSTANT_SECONDS = 0.02
 
 
 def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> list[Event]:
@@ -151,8 +152,15 @@ class Attempts:
             with session.ledger.lock:
                 # A win over a leader that has since been replaced has to be won again.
                 if not (decision and decision.passed and leader != state.leader.id):
-                    session.ledger.record(outcome)
+                    session.ledger.record(outcome, lazily=self._is_trivial(candidate_id))
         return None
+
+    def _is_trivial(self, candidate_id: str) -> bool:
+        """Whether it was so quick and free that its outcome may share a write with whatever acts on it."""
+        state = self._state
+        trials = state.trials.get((candidate_id, Split.TRAIN), ())
+        free = state.candidates[candidate_id].cost_usd == 0 and not any(trial.cost_usd for trial in trials)
+        return free and state.usual_call_seconds + sum(trial.seconds for trial in trials) < _INSTANT_SECONDS
 
     def _contest(self, candidate_id: str) -> Settled | Decided:
         """The candidate's outcome, or the leader's if that is the one that crashed."""
