@@ -90,6 +90,10 @@ class Scheduler:
                 return
             self._running.add(candidate_id)
             self._in_slots.add(candidate_id)
+            if self._slots == 1:
+                # On the caller's own thread, which is quicker, and is where its functions expect to run.
+                self._attempt(candidate_id)
+                return
             self._threads.submit(self._attempt, candidate_id)
 
     def _propose(self) -> str | None:
@@ -122,6 +126,8 @@ class Scheduler:
             self._diagnose_stall()
         except BaseException as error:
             self._on_error(error)
+            if isinstance(error, KeyboardInterrupt):
+                raise
         finally:
             self._in_slots.discard(candidate_id)
             self._wakeups.put(candidate_id)

@@ -68,10 +68,11 @@ class Measures:
 
     def _score(self, copy: Copy, job: Job, cases: Cases) -> Report:
         problem = self._problem
-        place = copy.prepare(job, trusted=callable(problem.measure) and not problem.run)
         if job.standard.deterministic and not (problem.setup or job.standard.products):
             # With no build and no warmth to keep, another copy of a large project would cost for nothing.
             copy.reusable = False
+        last_use = not copy.reusable and job.split is Split.TRAIN
+        place = copy.prepare(job, trusted=(callable(problem.measure) or last_use) and not problem.run)
         if problem.time:
             seconds = require_success("time", self._steps.run("time", problem.time, place, job)).seconds
             return Report(seconds, seconds=seconds)

@@ -6,16 +6,6 @@ from attrs import evolve
 from hillclimb import agents
 from hillclimb.model.calls import Operator, OperatorRequest, SandboxSettings
 from hillclimb.problem.settings import AgentSettings
-from hillclimb.testing.model_server import ModelServer
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """A scripted model that every CLI is pointed at."""
-    with ModelServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 @pytest.fixture

@@ -15,7 +15,6 @@ from hillclimb.testing.model_server import (
     CutStream,
     Hang,
     HttpError,
-    ModelServer,
     Say,
     UsageLimit,
     Write,
@@ -33,14 +32,6 @@ def agent(request):
     if not shutil.which(PROGRAMS[request.param]):
         pytest.skip(f"{PROGRAMS[request.param]} is not installed")
     return request.param
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 @pytest.mark.parametrize("sandbox", BACKENDS)

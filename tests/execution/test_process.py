@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from hillclimb.execution.process import Command, end_leftovers, recorded, run, shell
 from hillclimb.execution.warden.output import Capture
-from tests.support.sandboxes import alive, wait_for
+from tests.support.sandboxes import alive
+from tests.support.toys import wait_for
 
 ENGINE = """
 import os, pickle, sys, time

@@ -14,7 +14,8 @@ from hillclimb.errors import Blocked, UsageError
 from hillclimb.execution.backends import seatbelt_profile
 from hillclimb.execution.sandbox import GAPS, choose_backend, probe, seen_at, shared_root
 from hillclimb.execution.warden import landlock
-from tests.support.sandboxes import BACKENDS, NOBODY, require, wait_for
+from tests.support.sandboxes import BACKENDS, NOBODY, require
+from tests.support.toys import wait_for
 
 OFF = {"backend": "off"}
 PYTHON = "/usr/bin/python3 -S"

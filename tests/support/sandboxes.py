@@ -8,7 +8,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -51,14 +50,6 @@ def python_as(user, *arguments, env=None, **options):
         options |= {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
     env = {**(os.environ if env is None else env), **variables}
     return subprocess.run([python, *arguments], env=env, capture_output=True, **{"cwd": "/", **options})
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return value
 
 
 def alive(word):

@@ -115,5 +115,5 @@ def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "The condition never held."
-        time.sleep(0.03)
+        time.sleep(0.01)
     return value
