@@ -15,7 +15,7 @@ from hillclimb.api.catalog import SIDE_LABEL, remember_store
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import data_folder
 from hillclimb.engine.roster import Roster, default_judges, default_proposer
-from hillclimb.engine.session import Session, erase, new_id
+from hillclimb.engine.session import Session, Setup, erase, new_id
 from hillclimb.errors import InfrastructureFault, UsageError
 from hillclimb.model.budget import Budget
 from hillclimb.model.events import Event, Parked
@@ -155,21 +155,16 @@ class Plan:
         remember_store(**problems.dump(self.problem, self.settings)["store"])
         return store
 
+    def setup(self, store: DataStore) -> Setup:
+        return Setup(self.problem, self.settings, store, self.roster)
+
     @contextmanager
     def bench(self) -> Iterator[Bench]:
         """The means to measure this problem, with records that are deleted afterwards."""
         store = stores.create("files", data_folder())
         settings = evolve(self.settings, search=evolve(self.settings.search, review=False))
-        session = Session.create(
-            self.problem,
-            settings,
-            store,
-            self.roster,
-            new_id(),
-            label=SIDE_LABEL,
-            snapshot=self.snapshot,
-            disposable=True,
-        )
+        setup = evolve(self.setup(store), settings=settings)
+        session = Session.create(setup, new_id(), label=SIDE_LABEL, snapshot=self.snapshot, disposable=True)
         session.ledger.listeners.append(_refuse_to_wait)
         try:
             yield Bench(session)

@@ -10,7 +10,7 @@ from typing import Self, Unpack
 from hillclimb.api import catalog
 from hillclimb.api.plan import Options, Plan, Source, needs_judge
 from hillclimb.api.result import Result
-from hillclimb.engine import digest, instrument
+from hillclimb.engine import digest
 from hillclimb.engine.carry import carry_over
 from hillclimb.engine.climb import Climb
 from hillclimb.engine.session import Session, erase, new_run
@@ -85,8 +85,9 @@ class Search:
         """Start from a plan. Searches of one `run_id` are a comparison, whose arms are their labels."""
         policy, store = plan.policy(), plan.store()
         run_id = run_id or new_run(store, "run").id
-        parts = plan.problem, plan.settings, store, plan.roster, run_id
-        session = Session.create(*parts, snapshot=plan.snapshot, label=label, in_process=plan.in_process)
+        session = Session.create(
+            plan.setup(store), run_id, snapshot=plan.snapshot, label=label, in_process=plan.in_process
+        )
         with ExitStack() as undo:
             undo.callback(erase, store, session.meta.key)
             undo.callback(session.close)
@@ -107,14 +108,9 @@ class Search:
         plan = Plan.stored(stored.meta, options)
         _require_same_search(stored.meta, plan)
         policy = plan.policy()
-        session = Session.reopen(stored.meta, plan.problem, plan.settings, stored.store, plan.roster)
+        session = Session.reopen(stored.meta, plan.setup(stored.store))
         with ExitStack() as undo:
             undo.callback(session.close)
-            if (
-                instrument.fingerprint(plan.problem, session.baseline, session.scope)
-                != stored.meta.instrument
-            ):
-                raise UsageError(f"That is not the measure that search {stored.id} began with.")
             resumed = cls(session, policy, new=False)
             session.resume()
             undo.pop_all()

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from attrs import define, evolve
+from attrs import define, evolve, frozen
 
 from hillclimb.engine import instrument, leftovers, lock
 from hillclimb.engine.brake import Brake
@@ -53,6 +53,16 @@ def erase(store: DataStore, key: str) -> None:
     remove(str(SearchFolder.of(key).path))
 
 
+@frozen
+class Setup:
+    """What a search is asked to do, with its plugins resolved."""
+
+    problem: Problem
+    settings: Settings
+    store: DataStore
+    roster: Roster
+
+
 @define
 class Session:
     meta: SearchMeta
@@ -78,10 +88,7 @@ class Session:
     @classmethod
     def create(
         cls,
-        problem: Problem,
-        settings: Settings,
-        store: DataStore,
-        roster: Roster,
+        setup: Setup,
         run_id: str,
         *,
         snapshot: Callable[[Problem, Path], Baseline] | None = None,
@@ -90,6 +97,7 @@ class Session:
         disposable: bool = False,
     ) -> "Session":
         """Snapshot the problem's folder, and start the search's records."""
+        problem, settings, store = setup.problem, setup.settings, setup.store
         if settings.search.seed is None:
             settings = evolve(settings, search=evolve(settings.search, seed=secrets.randbelow(2**31)))
         backend = choose_backend(settings.sandbox)
@@ -121,22 +129,15 @@ class Session:
                 mark.unlink()
             store.record_search(meta)
             session = cls._assemble(
-                meta, problem, settings, store, roster, ledger, baseline, scope, resources
+                meta, evolve(setup, settings=settings), ledger, scope, baseline, resources
             )
             undo.pop_all()
         return session
 
     @classmethod
-    def reopen(
-        cls,
-        meta: SearchMeta,
-        problem: Problem,
-        settings: Settings,
-        store: DataStore,
-        roster: Roster,
-    ) -> "Session":
+    def reopen(cls, meta: SearchMeta, setup: Setup) -> "Session":
         """Take over a search that no engine holds."""
-        folder, ledger = SearchFolder.of(meta.key), Ledger(meta.key, store.journal(meta.key))
+        folder, ledger = SearchFolder.of(meta.key), Ledger(meta.key, setup.store.journal(meta.key))
         if not folder.baseline.exists():
             raise UsageError(
                 f"The files of search {meta.key} are not on this machine. Resume it where it began."
@@ -145,22 +146,22 @@ class Session:
             resources.callback(lock.hold(folder).release)
             ledger.catch_up()
             baseline = Baseline.open(folder.baseline)
-            scope = instrument.scope_of(problem, baseline)
-            return cls._assemble(meta, problem, settings, store, roster, ledger, baseline, scope, resources)
+            scope = instrument.scope_of(setup.problem, baseline)
+            if instrument.fingerprint(setup.problem, baseline, scope) != meta.instrument:
+                raise UsageError(f"That is not the measure that search {meta.key} began with.")
+            return cls._assemble(meta, setup, ledger, scope, baseline, resources)
 
     @classmethod
     def _assemble(
         cls,
         meta: SearchMeta,
-        problem: Problem,
-        settings: Settings,
-        store: DataStore,
-        roster: Roster,
+        setup: Setup,
         ledger: Ledger,
-        baseline: Baseline,
         scope: Scope,
+        baseline: Baseline,
         resources: ExitStack,
     ) -> "Session":
+        problem, settings, store, roster = setup.problem, setup.settings, setup.store, setup.roster
         folder, state = SearchFolder.of(meta.key), ledger.state
         cases = read_cases(baseline.path(problem.cases), screen=problem.screen) if problem.cases else None
         room = folder.work / secrets.token_hex(2)

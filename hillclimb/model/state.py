@@ -18,6 +18,7 @@ from hillclimb.model.records import SearchState
 from hillclimb.model.trial import Split, Trial
 
 _REFUSALS = (Failure.AUTH, Failure.USAGE_LIMIT, Failure.TRANSIENT)
+_OUTSCORED = (Reason.WORSE, Reason.NO_CHANGE, Reason.WITHIN_NOISE)
 _UNFINISHED = {
     StopReason.STOPPED: SearchState.STOPPED,
     StopReason.BLOCKED: SearchState.STOPPED,
@@ -333,7 +334,7 @@ class State:
             # The detail may quote held-out output, and a candidate's reason reaches prompts.
             reason = "It failed in a later run, though its first runs had worked."
             self._replace(subject, status=Status.BUGGY, score=None, reason=reason)
-            self._drop_unusable()
+            self._rule_out()
         if decision.demotes:
             self.leaders = [held for held in self.leaders if held != subject]
             self._drop_unusable()
@@ -359,7 +360,16 @@ class State:
             if not candidate.barred:
                 self._replace(candidate.id, barred=why)
                 pending += self.board.children.get(candidate.id, ())
+        self._rule_out()
+
+    def _rule_out(self) -> None:
+        """If the leader is gone, the best of those that only it had beaten takes its place."""
+        gone = not self.leader.usable
         self._drop_unusable()
+        heir = self.board.ranked[0].id if gone and not self.rounds else self.leader.id
+        contest = self.contests.get(heir)
+        if heir not in self.leaders and contest and contest.reason in _OUTSCORED:
+            self._promote(heir, Stage.LEAD)
 
     def _drop_unusable(self) -> None:
         self.leaders = [held for held in self.leaders if self.candidates[held].usable] or [BASELINE]

@@ -5,7 +5,7 @@ import pytest
 
 import hillclimb
 from hillclimb import Action, OperatorResult
-from tests.support.toys import ExtendLeader, Scripted, add_one, climb, committed, git, toy, write
+from tests.support.toys import ExtendLeader, Scripted, add_one, climb, committed, git, toy, wait_for, write
 
 
 def outcomes(result):
@@ -201,3 +201,17 @@ def test_an_ensemble_of_three_keeps_all_its_parents(tmp_path):
 
     agent = Scripted({"src/a": "2\n"}, {"src/b": "2\n"}, {"src/c": "2\n"}, {"src/a": "9\n"})
     assert climb(toy(tmp_path), agent, 4, policy=Three()).best.parents == ("c001", "c002", "c003")
+
+
+def test_a_gain_that_only_a_pruned_leader_had_beaten_is_not_lost(tmp_path):
+    class Drafts(ExtendLeader):
+        def propose(self, view):
+            return Action("draft")
+
+    def prune_the_leader(request):
+        hillclimb.load().prune("c001")
+        wait_for(lambda: hillclimb.load().candidates[1].barred)
+        write(request.workdir, {"src/a": "0\n"})
+
+    agent = Scripted({"src/a": "9\n"}, {"src/a": "5\n"}, prune_the_leader)
+    assert climb(toy(tmp_path), agent, policy=Drafts()).summary()["best"] == {"id": "c002", "score": 5}

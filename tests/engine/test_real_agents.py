@@ -21,7 +21,7 @@ from hillclimb.testing.model_server import (
 )
 from tests.support.parser_fixes import EXAMPLE, FIXES
 from tests.support.sandboxes import BACKENDS, require
-from tests.support.toys import cli_json, climb, committed, git, toy
+from tests.support.toys import ExtendLeader, cli_json, climb, committed, git, toy
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 BETTER = [Write("src/a", "5\n"), Say("Hypothesis: five is more")]
@@ -79,18 +79,20 @@ def test_a_passing_fault_is_not_charged_to_the_candidate(tmp_path, server, agent
     assert (result.best.id, result.summary()["attempts"]) == ("c001", 1)
 
 
-def test_a_usage_limit_parks_the_search_and_it_goes_on(tmp_path, server, agent, monkeypatch):
+def test_a_usage_limit_parks_the_search_and_costs_no_attempt(tmp_path, server, agent, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-subscription-token")
-    resets_at = int(time.time()) + 4
+    resets_at = int(time.time()) + 3600
     server.script = [UsageLimit(resets_at)]
     parked = []
 
-    def lift(event):
+    def stop(event):
         if isinstance(event, events.Parked):
             parked.append(event)
-            server.script = lambda request: BETTER
+            hillclimb.load().stop()
 
-    result = climb(toy(tmp_path), agent, 1, on_event=lift, settings={"keep.spot_check": False})
+    climb(toy(tmp_path), agent, 1, on_event=stop, settings={"keep.spot_check": False})
+    server.script = lambda request: BETTER
+    result = hillclimb.resume(policy=ExtendLeader())
     assert [event.on for event in parked] == ["usage_limit"] and parked[0].until >= resets_at
     assert (result.best.id, result.summary()["attempts"]) == ("c001", 1)
