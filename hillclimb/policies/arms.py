@@ -8,7 +8,7 @@ from statistics import median
 from attrs import define, field
 
 from hillclimb.model.calls import Operator
-from hillclimb.model.candidate import Candidate
+from hillclimb.model.candidate import Candidate, Status
 from hillclimb.model.view import SearchView
 
 CONTENDERS = 16
@@ -16,6 +16,8 @@ CONTENDERS = 16
 SAMPLED_DRAFTS = 64
 EARLY_ATTEMPTS = 6
 RUNNERS_UP = 6
+GAINS_PER_ATTEMPT = 0.05
+"""A lineage is credited only with the gains that the attempts left would bring at this cautious rate."""
 
 
 @define
@@ -49,7 +51,8 @@ class Arms:
             arm = self._arms[candidate.lineage] = _Arm(tip.id)
             self._count_draft(view.score(tip))
         elif candidate.paid:
-            self._count_attempt(arm, max(0.0, gain))
+            if candidate.status is not Status.BUGGY:  # A crash says nothing of the room that is left.
+                self._count_attempt(arm, max(0.0, gain))
             self._tries[candidate.parent] += candidate.operator is Operator.IMPROVE
         elif gain and candidate.origin == "merge":
             self._merged_into[candidate.parents[1]] = candidate.id
@@ -72,10 +75,15 @@ class Arms:
             self._early_gains += gain
             self._early_wins += 1
 
+    @property
+    def draft_lead(self) -> float:
+        """How many early gains the best draft is ahead of the median one; zero until two have been seen."""
+        return self._spread * self._early_wins / self._early_gains if self._early_wins >= 2 else 0.0
+
     def most_promising(self, view: SearchView, exploration: float, momentum: float) -> Candidate:
         """The tip with the highest upper bound on where it may end."""
         early_gain = (self._early_gains + self._spread) / (self._early_wins + 1)
-        gains_to_come = min(momentum, 0.1 * view.budget.attempts)
+        gains_to_come = min(momentum, GAINS_PER_ATTEMPT * view.budget.attempts)
         doubt = exploration * self._spread * view.budget.share * math.sqrt(math.log(view.attempts + 1))
 
         def promise(tip: Candidate) -> float:

@@ -15,6 +15,8 @@ from hillclimb.policies.odds import Casting, Odds
 
 FORESIGHT = 150
 """Drafts pay best when made early, so widening counts up to this many of the attempts to come."""
+DECISIVE_LEAD = 10
+"""Where a good draft is worth more gains than this, the approach matters most, and widening up to doubles."""
 
 
 @define(slots=False, kw_only=True)
@@ -23,9 +25,9 @@ class Bandit(Parameterised):
 
     name = "bandit"
     drafts: int = param(3, low=1)
-    widening: float = param(1.0)
-    exploration: float = param(1.25)
-    momentum: float = param(3.5)
+    widening: float = param(0.9)
+    exploration: float = param(0.5)
+    momentum: float = param(4.5)
     patience: int = param(6, low=1)
     debug_depth: int = param(2)
     thrift: float = param(1.0, high=4)
@@ -53,6 +55,7 @@ class Bandit(Parameterised):
 
     def _widen(self, view: SearchView) -> Action | None:
         widened = self.widening * math.sqrt(view.attempts + min(FORESIGHT, view.budget.attempts))
+        widened *= min(2, max(1, self._arms.draft_lead / DECISIVE_LEAD))
         return moves.draft(view, max(self.drafts, widened, 0 if view.tips else view.parallel))
 
     def _advance(self, view: SearchView) -> Action:

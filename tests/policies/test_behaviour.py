@@ -7,7 +7,7 @@ from attrs import evolve
 from hillclimb.model import events
 from hillclimb.model.candidate import Kind, Status
 from hillclimb.policies import POLICIES, create
-from hillclimb.testing.landscapes import Basins, Fixation, Landscape, Modular, Priced, Program
+from hillclimb.testing.landscapes import Basins, Fixation, Landscape, Modular, OneShot, Priced, Program
 from hillclimb.testing.policies import CheckedSimulation
 
 
@@ -203,7 +203,11 @@ def test_bandit_steps_aside_from_a_parent_on_which_the_agent_is_stuck():
 
 
 def test_bandit_makes_more_lineages_with_a_larger_budget():
-    assert [len(finished("bandit", Basins, budget).view.tips) for budget in (16, 100)] == [4, 10]
+    assert [len(finished("bandit", Basins, budget).view.tips) for budget in (16, 100)] == [3, 9]
+
+
+def test_bandit_makes_twice_the_lineages_where_edits_add_little_to_a_draft():
+    assert len(finished("bandit", OneShot, 100).view.tips) == 18
 
 
 def test_islands_breed_apart_until_they_migrate():

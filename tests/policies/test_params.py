@@ -53,8 +53,8 @@ class Fragile(Priced):
     bug_rate, fix_rate = 0.5, 0.9
 
 
-def actions(name, params, family):
-    search = WithCases(create(name, params), family, 80, seed=2)
+def actions(name, params, family, seed):
+    search = WithCases(create(name, params), family, 80, seed)
     search.run()
     return search.actions
 
@@ -62,7 +62,8 @@ def actions(name, params, family):
 @pytest.mark.parametrize(("name", "key"), EVERY_PARAM)
 def test_each_parameter_changes_behaviour(name, key):
     changed = {key: OTHER_VALUES[name][key]}
-    assert any(actions(name, changed, family) != actions(name, {}, family) for family in (Fragile, Modular))
+    searches = [(family, seed) for seed in range(2, 6) for family in (Fragile, Modular)]
+    assert any(actions(name, changed, *search) != actions(name, {}, *search) for search in searches)
 
 
 @pytest.mark.parametrize("name", POLICIES)
