@@ -53,7 +53,9 @@ class Scheduler:
         self._on_error = on_error
         self._proposer = Proposer(session)
         self._slots = session.settings.search.parallel
-        self._threads = ThreadPoolExecutor(2 * self._slots + 1, thread_name_prefix="hillclimb")
+        # Attempts that have given up their slots run on beside those that hold one.
+        self._most_running = 2 * self._slots if self._slots > 1 else 1
+        self._threads = ThreadPoolExecutor(self._most_running, thread_name_prefix="hillclimb")
         self._wakeups: SimpleQueue[str | None] = SimpleQueue()
         self._running: set[str] = set()
         self._in_slots: set[str] = set()
@@ -82,7 +84,7 @@ class Scheduler:
             self._wakeups.put(None)
 
     def _fill(self) -> None:
-        while len(self._in_slots) < self._slots and len(self._running) < 2 * self._slots:
+        while len(self._in_slots) < self._slots and len(self._running) < self._most_running:
             if self._session.brake.ending or self._state.parked:
                 return
             candidate_id = self._left_over.popleft() if self._left_over else self._propose()
@@ -93,8 +95,8 @@ class Scheduler:
             if self._slots == 1:
                 # On the caller's own thread, which is quicker, and is where its functions expect to run.
                 self._attempt(candidate_id)
-                return
-            self._threads.submit(self._attempt, candidate_id)
+            else:
+                self._threads.submit(self._attempt, candidate_id)
 
     def _propose(self) -> str | None:
         with self._session.ledger.lock:

@@ -291,3 +291,9 @@ def test_every_run_of_the_measure_is_counted_and_the_least_budget_named_is_enoug
     summary = climb(problem, agent, budget=Budget(measure_runs=limit)).summary()
     assert len(log.read_text()) == summary["measure_runs"] <= limit
     assert summary["attempts"] > 0 and (timed or summary["verdict"] == "improved")
+
+
+def test_a_step_makes_one_attempt_even_after_the_search_was_parked(tmp_path):
+    agent = Scripted(failure(Failure.USAGE_LIMIT, resets_at=1), add_one)
+    with hillclimb.Search.start(toy(tmp_path), agent=agent, policy=ExtendLeader(), sandbox="off") as search:
+        assert (search.step().id, search.result.state.attempts) == ("c001", 1)
