@@ -14,5 +14,6 @@ def test_the_harness_measures_real_searches_and_its_table_replaces_the_pages_fig
     assert bench.small_search[1].found["summary"]["best"] == {"id": "c010", "score": 11}
     figures = "\n".join(map(line, table))
     page = with_figures(with_figures(PAGE.read_text("utf-8"), "stale figures"), figures)
-    assert f"<!-- figures -->\n{figures}\n<!-- end -->\n\n## " in page
+    rest = PAGE.read_text("utf-8").partition("<!-- end -->")[2]
+    assert rest and page.endswith(f"<!-- figures -->\n{figures}\n<!-- end -->{rest}")
     assert "stale figures" not in page
