@@ -1,5 +1,6 @@
 """The `hillclimb` command: parse, call the API, print."""
 
+import io
 import json
 import os
 import sys
@@ -58,3 +59,5 @@ class Main(click.Group):
 @click.version_option(hillclimb.__version__, prog_name="hillclimb")
 def main() -> None:
     """Point coding agents at a number. Get back a patch, and evidence that it is really better."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")

@@ -2,6 +2,7 @@
 
 import numbers
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -103,6 +104,8 @@ def _scalar(value: Any, kind: Any) -> Any:
         return value if kind is bool else _MISMATCH
     if kind in (str, Path) and isinstance(value, str | os.PathLike):
         return kind(os.fspath(value))
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
+        value = float(value) if "." in value else int(value)
     finite = isinstance(value, numbers.Real) and abs(cast(float, value)) <= sys.float_info.max
     if finite and (kind is float or (kind is int and value % 1 == 0)):
         return kind(value)

@@ -225,3 +225,9 @@ def test_doctor_names_the_remedy_for_each_agent():
         name.startswith("sandbox") and each["ok"] for name, each in findings.items()
     )
     assert not findings["agent codex"]["ok"] and "codex" in findings["agent codex"]["detail"]
+
+
+def test_a_quoted_number_and_a_terminal_that_lacks_a_character_are_no_obstacle(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    done = cli("run", toy(tmp_path, target="2"), *agent())
+    assert "Improved: score 1 ? 2" in done.stdout and status()["stop_reason"] == "target"
