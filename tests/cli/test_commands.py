@@ -231,3 +231,16 @@ def test_a_quoted_number_and_a_terminal_that_lacks_a_character_are_no_obstacle(t
     monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
     done = cli("run", toy(tmp_path, target="2"), *agent())
     assert "Improved: score 1 ? 2" in done.stdout and status()["stop_reason"] == "target"
+
+
+def test_32_engines_start_together_on_one_new_sqlite_file(tmp_path):
+    flags = "--attempts", "1", "--store", "sqlite", "--sandbox", "off", "--json"
+    argv = [*COMMAND, "run", toy(tmp_path), *agent(), *flags]
+    engines = [
+        subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(32)
+    ]
+    outputs = [engine.communicate() for engine in engines]
+    assert [errors for engine, (_, errors) in zip(engines, outputs, strict=True) if engine.returncode] == []
+    stored = {result.id: result for result in hillclimb.searches()}
+    assert stored.keys() == {json.loads(summary)["search"] for summary, _ in outputs} and len(stored) == 32
+    assert all(result.best.score == 2 and result.state.ended for result in stored.values())
