@@ -15,6 +15,13 @@ class UsageError(HillclimbError):
     exit_code = 2
 
 
+class SearchFinished(UsageError):
+    """A finished search cannot be resumed or steered."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(f"Search {key} has finished. To go on from it: `hillclimb run --from {key}`.")
+
+
 class Blocked(HillclimbError):
     """The search cannot go on until the user fixes something."""
 

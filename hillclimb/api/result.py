@@ -12,7 +12,7 @@ from attrs import evolve
 from hillclimb.engine import lock
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.engine.ledger import Ledger
-from hillclimb.errors import RecordError, UsageError
+from hillclimb.errors import RecordError, SearchFinished, UsageError
 from hillclimb.model.candidate import BASELINE, Candidate
 from hillclimb.model.comparison import Comparison
 from hillclimb.model.evidence import Gain
@@ -228,9 +228,7 @@ class Result:
 
     def _send(self, name: str, argument: str = "") -> None:
         if self.summary(verify=False)["state"] == SearchState.FINISHED:
-            raise UsageError(
-                f"Search {self.id} has finished. To go on from it: `hillclimb run --from {self.id}`."
-            )
+            raise SearchFinished(self.id)
         self.store.enqueue_command(self.id, ControlCommand(name, argument))
 
     def _cached_summary(self, verify: bool) -> dict[str, Any] | None:

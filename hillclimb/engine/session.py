@@ -19,7 +19,7 @@ from hillclimb.engine.privacy import sandbox_for, take_snapshot
 from hillclimb.engine.roster import Roster
 from hillclimb.engine.shelf import Shelf
 from hillclimb.engine.workshop import Workshop
-from hillclimb.errors import UsageError
+from hillclimb.errors import SearchFinished, UsageError
 from hillclimb.evaluation.ballots import passes
 from hillclimb.evaluation.keep import Referee
 from hillclimb.execution.sandbox import choose_backend
@@ -208,9 +208,7 @@ class Session:
     def resume(self) -> None:
         """Journal that a new engine has taken over, and store the settings that it was given."""
         if self.state.phase is SearchState.FINISHED:
-            raise UsageError(
-                f"Search {self.meta.key} has finished. To go on: `hillclimb run --from {self.meta.key}`."
-            )
+            raise SearchFinished(self.meta.key)
         self.store.clear_stale_stops(self.meta.key)
         self.meta = evolve(self.meta, settings=dump(self.problem, self.settings))
         self.store.record_search(self.meta)

@@ -7,16 +7,12 @@ from hillclimb.evaluation.keep import Meter, stats, vetoes
 from hillclimb.evaluation.keep.cases import CaseRule
 from hillclimb.evaluation.keep.match import Match
 from hillclimb.evaluation.keep.terms import Terms
-from hillclimb.model.evidence import Ballot, Reason, Stage
+from hillclimb.model.evidence import Ballot, Reason, Stage, lowest
 from hillclimb.model.trial import Split
 
 Ballots = Sequence[Ballot]
 
 _NOISES_TO_FALL = 2
-
-
-def lowest(ballots: Ballots) -> float:
-    return min(score for ballot in ballots for score in ballot.scores.values())
 
 
 def total(ballots: Ballots) -> float:

@@ -1,6 +1,6 @@
 """What the keep rule concludes. Every gain is positive when better, whatever the direction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from attrs import field, frozen
@@ -133,6 +133,10 @@ class Ballot:
     ship: bool
     critique: str = ""
     leads_references: bool = True
+
+
+def lowest(ballots: Iterable[Ballot]) -> float:
+    return min(score for ballot in ballots for score in ballot.scores.values())
 
 
 @frozen

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import asdict
 
 from hillclimb.model.candidate import BASELINE
-from hillclimb.model.evidence import Decision, Stage
+from hillclimb.model.evidence import Decision, Stage, lowest
 from hillclimb.model.state import State
 
 PATCH_NAME = "best.patch"
@@ -74,8 +74,5 @@ def _council(state: State) -> dict[str, Any] | None:
     """The judges' lowest score for the first work that they saw, and for the best."""
     if not state.standing:
         return None
-    first, best = (
-        min(score for ballot in each.ballots for score in ballot.scores.values())
-        for each in (state.rounds[0], state.standing)
-    )
+    first, best = lowest(state.rounds[0].ballots), lowest(state.standing.ballots)
     return {"first": first, "best": best, "ship": all(ballot.ship for ballot in state.standing.ballots)}
