@@ -34,9 +34,9 @@ AFTER_HANDSHAKE = 'echo; read -r _; cd "$1" || exit 126; shift; unset OLDPWD; ex
 IN_TMP = re.compile(r"""/tmp/(?<![\w.~-]/tmp/)(?!\.\.?(?:/|$))[^/\s:;'"`|&<>()]+""")
 
 
-def confine(job: Job, sandbox: SandboxSettings) -> Job:
+def confine(job: Job, sandbox: SandboxSettings, link: str) -> Job:
+    """`link` is a short path that can stand for TMPDIR."""
     if len(target := job.env.get("TMPDIR", "")) > LONGEST_TMPDIR:
-        link = f"/tmp/hillclimb-{os.urandom(8).hex()}"
         job = job._replace(env=job.env | {"TMPDIR": link}, tmp_link=(link, target))
     return backend_named(sandbox.backend)(job, sandbox)
 
@@ -142,7 +142,8 @@ def _named_in_tmp(job: Job, sandbox: SandboxSettings) -> set[str]:
         *program_paths(job.env.get("PATH", ""), job.argv[0]),
         *map(str, paths),
     ]
-    return {path for path in set(IN_TMP.findall("\n".join(texts))) if os.access(path, os.F_OK)}
+    named = set(IN_TMP.findall("\n".join(texts))) - set(job.tmp_link or ())
+    return {path for path in named if os.access(path, os.F_OK)}
 
 
 def _sockets() -> Iterator[str]:

@@ -42,8 +42,9 @@ def prepare(sandbox: SandboxSettings, workdir: Path, env: Mapping[str, str]) -> 
     if not (scratch := sandbox.scratch):
         return
     # An earlier command may have locked the folder or left links there, so only new folders are filled.
-    with suppress(OSError):
-        (scratch / "tmp").mkdir(parents=True)
+    if not os.access(f"{scratch}/tmp", os.F_OK):
+        with suppress(OSError):
+            (scratch / "tmp").mkdir(parents=True)
     if env.get("CARGO_HOME") == f"{scratch}/cache/cargo_home" and os.access(workdir / "Cargo.toml", os.F_OK):
         with suppress(OSError):
             (scratch / "cache").mkdir()

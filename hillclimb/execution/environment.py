@@ -3,12 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hillclimb.execution import caches
-from hillclimb.execution.walls import CREDENTIAL_VARIABLES, REDIRECT, seen_at, within
+from hillclimb.execution.walls import CREDENTIAL_VARIABLES, REDIRECT, real, seen_at, within
 from hillclimb.execution.warden.output import masked
 from hillclimb.model.calls import SandboxSettings
 
@@ -28,25 +27,23 @@ LEADS_OUTSIDE = re.compile(
 )
 
 
-def environment(sandbox: SandboxSettings, workdir: Path, passed: Iterable[str] = ()) -> dict[str, str]:
-    """A fresh dict. The variables in `passed` are kept even if they look secret."""
-    # The raw table makes a key that is never stale and costs far less than decoding every variable.
-    snapshot = tuple(os.environ._data.items())  # type: ignore[attr-defined]
-    return dict(_environment(snapshot, sandbox, workdir, tuple(passed)))
-
-
-@lru_cache(maxsize=256)
-def _environment(
-    snapshot: tuple[tuple[bytes, bytes], ...],
-    sandbox: SandboxSettings,
-    workdir: Path,
-    passed: tuple[str, ...],
-) -> dict[str, str]:
-    env, in_project = _inherited(snapshot, sandbox.project, sandbox.shared, passed)
+def environment(sandbox: SandboxSettings, workdir: Path, passed: Collection[str] = ()) -> dict[str, str]:
+    """The variables in `passed` are kept even if they look secret."""
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name in passed or not (_looks_secret(name, value) or LEADS_OUTSIDE.fullmatch(name))
+    }
+    # Version managers put links below /run, which is hidden.
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    env["PATH"] = os.pathsep.join(real(each) if within(each, "/run") else each for each in folders)
     home = seen_at(sandbox, workdir)
-    env = env | {"PWD": str(home)}
-    for name, entries in in_project.items():
-        env[name] = os.pathsep.join(str(home / each) if isinstance(each, Path) else each for each in entries)
+    if sandbox.project:
+        root = real(sandbox.project)
+        for name in env.keys() - {"HOME"}:
+            entries = env[name].split(os.pathsep)
+            env[name] = os.pathsep.join(_moved(entry, root, sandbox.shared, home) for entry in entries)
+    env["PWD"] = str(home)
     if sandbox.scratch:
         private = caches.variables(env, sandbox.scratch, sandbox.network)
         env |= {name: value for name, value in private.items() if name not in passed or name not in env}
@@ -58,41 +55,11 @@ def _environment(
     return env
 
 
-@lru_cache(maxsize=16)
-def _inherited(
-    snapshot: tuple[tuple[bytes, bytes], ...],
-    project: Path | None,
-    shared: tuple[str, ...],
-    passed: tuple[str, ...],
-) -> tuple[dict[str, str], dict[str, list[str | Path]]]:
-    """The variables to keep, and the entries of those that point into the project, as relative paths."""
-    env = {
-        name: value
-        for name, value in ((os.fsdecode(name), os.fsdecode(value)) for name, value in snapshot)
-        if name in passed or not (_looks_secret(name, value) or LEADS_OUTSIDE.fullmatch(name))
-    }
-    # Version managers put links below /run, which is hidden.
-    folders = env.get("PATH", os.defpath).split(os.pathsep)
-    env["PATH"] = os.pathsep.join(
-        os.path.realpath(each) if within(each, "/run") else each for each in folders
-    )
-    if not project:
-        return env, {}
-    root = os.path.realpath(project)
-
-    def relative(entry: str) -> str | Path:
-        real = os.path.realpath(entry) if entry.startswith("/") else ""
-        inside = within(real, root) and not within(real, *(f"{root}/{name}" for name in shared))
-        return Path(real).relative_to(root) if inside else entry
-
-    split = {
-        name: [*map(relative, value.split(os.pathsep))]
-        for name, value in env.items()
-        if name not in ("HOME", "PWD")
-    }
-    return env, {
-        name: entries for name, entries in split.items() if any(isinstance(e, Path) for e in entries)
-    }
+def _moved(entry: str, root: str, shared: Iterable[str], home: Path) -> str:
+    """A path into the project leads to the candidate's copy instead."""
+    target = real(entry) if entry.startswith("/") else ""
+    inside = within(target, root) and not within(target, *(f"{root}/{name}" for name in shared))
+    return str(home / Path(target).relative_to(root)) if inside else entry
 
 
 def _looks_secret(name: str, value: str) -> bool:
@@ -111,6 +78,16 @@ def secret_values(names: Iterable[str]) -> tuple[str, ...]:
         and (_looks_secret(name, value) or not value.replace(".", "").isdigit())
     ]
     return tuple(dict.fromkeys([*values, *(json.dumps(value)[1:-1] for value in values)]))
+
+
+def known_secrets() -> dict[str, str]:
+    """Secrets in this process's variables, each with its variable. Shorter ones would turn up by chance."""
+    return {
+        value: name
+        for name in filter(SECRET_NAME.search, os.environ)
+        for value in secret_values([name])
+        if len(value) >= 12 and not value.startswith("/")
+    }
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

@@ -17,7 +17,7 @@ from pathlib import Path
 from hillclimb.errors import Blocked
 from hillclimb.execution.warden.job import Job
 
-_BOOT = "import sys; sys.path += sys.argv[1:]; from warden.main import main; main()"
+_BOOT = "import sys; sys.path += sys.argv[2:]; from warden.main import main; main(sys.argv[1])"
 
 
 class WardenLost(Exception):
@@ -34,6 +34,8 @@ class Warden:
             *([Path(psutil.origin).parents[1]] if psutil and psutil.origin else []),
         ]
         options = ["-ISB" if sys.dont_write_bytecode else "-IS", "-X", "utf8"]
+        self.link = f"/tmp/hillclimb-{os.urandom(8).hex()}"
+        """A short way to the TMPDIR of its latest command."""
         self.channel, theirs = socket.socketpair()
         self.channel.settimeout(None)
         theirs.settimeout(None)
@@ -42,7 +44,7 @@ class Warden:
         with theirs:
             self.pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, *options, "-c", _BOOT, *map(str, folders)],
+                [sys.executable, *options, "-c", _BOOT, self.link, *map(str, folders)],
                 {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
@@ -84,6 +86,7 @@ class Warden:
         self.hang_up()
         with suppress(ChildProcessError):
             os.waitpid(self.pid, 0)
+        Path(self.link).unlink(missing_ok=True)
 
 
 class Pool:

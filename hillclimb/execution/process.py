@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -67,6 +68,7 @@ def shell(line: str) -> tuple[str, ...]:
     return ("/bin/sh", "-c", line)
 
 
+@cache
 def default_memory_mb() -> int:
     """Three quarters of the machine's memory."""
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") * 3 // 4 >> 20
@@ -76,7 +78,7 @@ def run(command: Command) -> Completed:
     """Safe to call from several threads. On return, nothing that the command started is alive."""
     caches.prepare(command.sandbox, command.cwd, command.env)
     for _ in range(SET_UP_TRIES):
-        reply = _hand_over(command, backends.confine(_job(command), command.sandbox))
+        reply = _hand_over(command)
         if isinstance(reply, dict):
             return Completed(**reply)
         if isinstance(reply, Exception):
@@ -103,17 +105,16 @@ def _job(command: Command) -> Job:
     )
 
 
-def _hand_over(command: Command, job: Job) -> object:
+def _hand_over(command: Command) -> object:
     """The outcome's fields, an error to raise, or why the sandbox did not start."""
     started = time.monotonic()
     try:
         with pool().lease() as warden:
+            job = backends.confine(_job(command), command.sandbox, warden.link)
             marker = job.env[MARKER] = f"{warden.pid}:{(command.sandbox.scratch or command.cwd).absolute()}"
             return warden.carry_out(job)
     except WardenLost:
         end_marked(marker.__eq__)
-        if job.tmp_link:
-            Path(job.tmp_link[0]).unlink(missing_ok=True)
         stderr = "The process that watched over this command was killed, so the command was ended.\n"
         seconds = time.monotonic() - started
         return {"exit_code": KILLED, "stdout": "", "stderr": stderr, "seconds": seconds, "ending": "exited"}

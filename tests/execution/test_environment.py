@@ -97,9 +97,8 @@ def test_editable_installs_and_search_paths_run_the_candidate(anywhere, monkeypa
 
 def test_temporary_files_land_in_scratch_under_a_path_short_enough_for_sockets(anywhere):
     script = "import socket, tempfile; socket.socket(socket.AF_UNIX).bind(tempfile.mkdtemp('x' * 40) + '/s')"
-    done = anywhere.run(f'{sys.executable} -c "{script}" && echo $TMPDIR')
+    done = anywhere.run(f'{sys.executable} -c "{script}"')
     assert list(anywhere.scratch.glob("tmp/*/s")), done.stderr
-    assert not os.path.lexists(done.stdout.strip())
 
 
 def test_npm_keeps_its_cache_in_scratch(anywhere):

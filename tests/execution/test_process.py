@@ -5,6 +5,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -281,8 +282,9 @@ def test_leftovers_of_an_engine_killed_with_its_wardens_are_ended_and_no_others(
 
 def test_wardens_leave_quietly_with_their_host(tmp_path):
     host = "from hillclimb.execution.process import *\n"
-    host += f"print(run(Command({shell('echo $PPID')}, Path('/'), {{}})).stdout)"
+    env = {"TMPDIR": str(tmp_path / ("long" * 20))}
+    host += f"print(run(Command({shell('echo $PPID $TMPDIR')}, Path('/'), {env})).stdout)"
     done = subprocess.run([sys.executable, "-X", "dev", "-c", host], capture_output=True, text=True)
     assert done.stderr == ""
-    pid = int(done.stdout)
-    wait_for(lambda: not psutil.pid_exists(pid))
+    pid, link = done.stdout.split()
+    wait_for(lambda: not psutil.pid_exists(int(pid)) and not Path(link).is_symlink())

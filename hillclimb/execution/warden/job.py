@@ -23,7 +23,7 @@ class Job(NamedTuple):
     abort_pattern: str | None
     output_limit: int
     tmp_link: tuple[str, str] | None = None
-    """A symbolic link, and its target, to hold for as long as the command runs."""
+    """The warden's own symbolic link, and where it has to lead while the command runs."""
     wrapped: bool = False
     """`argv` builds a sandbox, prints a line, and starts the command once it has read one."""
     landlock: dict[str, str] | None = None

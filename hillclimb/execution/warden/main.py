@@ -5,7 +5,7 @@ import json
 import os
 import pickle
 import signal
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ ENGINE = 0
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def main() -> None:
+def main(link: str) -> None:
     """Splits in two, so that a command that kills or stops its parent is still ended by the other half."""
     os.chdir("/")
     for name in os.listdir("/dev/fd"):  # noqa: PTH208
@@ -29,6 +29,7 @@ def main() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.waitpid(worker, os.WUNTRACED)
         Tree().end()
+        Path(link).unlink(missing_ok=True)
     else:
         _adopt_orphans()
         with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
@@ -65,20 +66,28 @@ def _serve() -> None:
 
 
 def _carry_out(job: Job, child_ended: int) -> dict[str, Any]:
-    with ExitStack() as held:
-        log = held.enter_context(_open_log(job.log)) if job.log else None
-        if job.tmp_link:
-            link, target = map(Path, job.tmp_link)
-            link.symlink_to(target)
-            held.callback(link.unlink, missing_ok=True)
+    if job.tmp_link:
+        _point(*job.tmp_link)
+    if not job.log:
+        return Watch(job, ENGINE, child_ended, None).run()
+    with _open_log(job.log) as log:
         outcome = Watch(job, ENGINE, child_ended, log).run()
-        if log:
-            with suppress(OSError):  # A full disk must not cost the result.
-                Path(record_of(log.name)).write_text(json.dumps(outcome))
-                log.seek(0)
-                log.write(outcome["stdout"].encode())
-                log.truncate()
-        return outcome
+        with suppress(OSError):  # A full disk must not cost the result.
+            Path(record_of(job.log)).write_text(json.dumps(outcome))
+            log.seek(0)
+            log.write(outcome["stdout"].encode())
+            log.truncate()
+    return outcome
+
+
+def _point(link: str, target: str) -> None:
+    """The link is replaced at one stroke, so that no other user can take its name in between."""
+    with suppress(OSError):
+        if os.readlink(link) == target:  # noqa: PTH115
+            return
+    draft = Path(f"{link}-{os.urandom(8).hex()}")
+    draft.symlink_to(target)
+    draft.replace(link)
 
 
 def _open_log(path: str) -> FileIO:

@@ -1,15 +1,17 @@
 """Keeps the head and the tail of a stream, without its secrets, in bounded memory."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 LONGEST_LINE = 1 << 20
 LONGEST_END = 4 << 20
 """Of a stream past its limit. Only a last line, which may hold a result, is kept at greater length."""
 
 
-def masked(data: bytes, secrets: Iterable[bytes], start: int = 0, end: int | None = None) -> bytes:
+def masked(data: bytes, secrets: Collection[bytes], start: int = 0, end: int | None = None) -> bytes:
     """`data[start:end]` with *** for each secret, also for one that the slice cuts or another overlaps."""
+    if not secrets:
+        return data[start:end]
     end = len(data) if end is None else end
     spans = sorted(
         (found.start(), found.start() + len(secret))

@@ -52,9 +52,9 @@ class Watch:
                 seconds = time.monotonic() - self.started
             finally:
                 self._end_tree()
-            for stream, capture in self.streams.items():
-                while chunk := stream.read(CHUNK):
-                    capture.add(chunk)
+            for stream in self.streams.keys() & self.readers.keys():
+                while chunk := _available(stream):
+                    self.streams[stream].add(chunk)
         code = self.process.returncode
         return self._outcome(code if code >= 0 else 128 - code, seconds)
 
@@ -68,37 +68,46 @@ class Watch:
             from .landlock import Landlock
 
             landlock = Landlock(job.landlock, job.network, held)
-        (their_in, self.stdin), (out, their_out), (err, their_err) = (_pipe(held) for _ in range(3))
+        (out, their_out), (err, their_err) = os.pipe(), os.pipe()
+        held.callback(_close, out, err)
+        their_in = os.open(os.devnull, os.O_RDONLY) if not self.unsent else self._open_stdin(held)
         self.started = time.monotonic()
-        with their_in, their_out, their_err:
-            try:
-                self.process = subprocess.Popen(
-                    job.argv,
-                    cwd=job.cwd,
-                    env=job.env,
-                    stdin=their_in,
-                    stdout=their_out,
-                    stderr=their_err,
-                    start_new_session=True,
-                    preexec_fn=landlock.enter if landlock else None,
-                )
-            except subprocess.SubprocessError as error:
-                raise SandboxFailed("the kernel refused the Landlock rules or the seccomp filter") from error
+        try:
+            self.process = subprocess.Popen(
+                job.argv,
+                cwd=job.cwd,
+                env=job.env,
+                stdin=their_in,
+                stdout=their_out,
+                stderr=their_err,
+                start_new_session=True,
+                preexec_fn=landlock.enter if landlock else None,
+            )
+        except subprocess.SubprocessError as error:
+            raise SandboxFailed("the kernel refused the Landlock rules or the seccomp filter") from error
+        finally:
+            _close(their_in, their_out, their_err)
         self.tree.statuses[self.process.pid] = -1
         self.streams = {out: self.stdout, err: self.stderr}
-        self.readers |= {stream.fileno(): partial(self._read, stream) for stream in self.streams}
-        for end in (self.stdin, out, err):
-            os.set_blocking(end.fileno(), False)
+        for stream in self.streams:
+            os.set_blocking(stream, False)
+            self.readers[stream] = partial(self._read, stream)
         if landlock:
             self.started, readers = landlock.entered()
             self.readers |= readers
+
+    def _open_stdin(self, held: ExitStack) -> int:
+        theirs, ours = os.pipe()
+        os.set_blocking(ours, False)
+        self.stdin = held.enter_context(FileIO(ours, "w"))
+        return theirs
 
     def _await_walls(self) -> None:
         """Starts the clock anew once the sandbox stands, so that building it is not timed."""
         out, err = self.streams
         select.select([out], [], [], SET_UP_SECONDS)
-        if not out.read(1):
-            raise SandboxFailed((err.read(CHUNK) or b"it did not start").decode(errors="replace").strip())
+        if not _available(out, 1):
+            raise SandboxFailed((_available(err) or b"it did not start").decode(errors="replace").strip())
         self.started = time.monotonic()
 
     def _follow(self) -> None:
@@ -121,9 +130,10 @@ class Watch:
                 self.readers[ready]()
 
     def _feed(self) -> list[FileIO]:
+        if not self.unsent:
+            return []
         try:
-            if self.unsent:
-                self.unsent = self.unsent[self.stdin.write(self.unsent) or 0 :]
+            self.unsent = self.unsent[self.stdin.write(self.unsent) or 0 :]
         except BrokenPipeError:
             self.unsent = self.unsent[:0]
         if self.unsent:
@@ -131,9 +141,9 @@ class Watch:
         self.stdin.close()
         return []
 
-    def _read(self, stream: FileIO) -> None:
-        if not (chunk := stream.read(CHUNK)):
-            del self.readers[stream.fileno()]
+    def _read(self, stream: int) -> None:
+        if not (chunk := _available(stream)):
+            del self.readers[stream]
             return
         self.streams[stream].add(chunk)
         if self.streams[stream] is self.stdout:
@@ -184,6 +194,13 @@ class Watch:
         self.process.returncode = -signal.SIGKILL if status == -1 else os.waitstatus_to_exitcode(status)
 
 
-def _pipe(held: ExitStack) -> tuple[FileIO, FileIO]:
-    reader, writer = os.pipe()
-    return held.enter_context(FileIO(reader)), held.enter_context(FileIO(writer, "w"))
+def _available(stream: int, most: int = CHUNK) -> bytes:
+    try:
+        return os.read(stream, most)
+    except BlockingIOError:
+        return b""
+
+
+def _close(*streams: int) -> None:
+    for stream in streams:
+        os.close(stream)
