@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from hillclimb import durable
 from hillclimb.errors import RecordError, UsageError
 from hillclimb.model.records import ControlCommand, RunMeta, SearchKey, SearchMeta, SearchRecord, SearchStatus
 from hillclimb.stores import codec
@@ -112,7 +113,7 @@ class FileStore:
         return FileJournal(self._path(key, JOURNAL))
 
     def write_status(self, key: SearchKey, status: SearchStatus) -> None:
-        _write(self._path(key, STATUS), codec.encode(status), durable=False)
+        _write(self._path(key, STATUS), codec.encode(status), synced=False)
 
     def read_status(self, key: SearchKey) -> SearchStatus | None:
         return codec.decode_status(_read(self._path(key, STATUS)))
@@ -183,26 +184,6 @@ def _read(path: Path) -> bytes | None:
     return None
 
 
-def _write(path: Path, text: str, *, durable: bool = True) -> None:
-    """Readers see the old file or the new one, whole."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+def _write(path: Path, text: str, *, synced: bool = True) -> None:
     with _disk(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, encoding="ascii")
-            if durable:
-                _sync(draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        if durable:
-            _sync(path.parent)
-            _sync(path.parent.parent)
-
-
-def _sync(path: Path) -> None:
-    file = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(file)
-    finally:
-        os.close(file)
+        durable.replace(path, text.encode("ascii"), synced=synced)

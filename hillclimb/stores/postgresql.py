@@ -31,7 +31,7 @@ class PostgresStore(SqlStore):
         self._was_reached = False
         engine = sa.create_engine(
             address.set(drivername="postgresql+psycopg", query={**_TIMEOUTS, **address.query}),
-            max_overflow=-1,
+            poolclass=sa.NullPool,
             isolation_level="AUTOCOMMIT",
         )
         super().__init__(engine, address.set(query={}).render_as_string(hide_password=True))

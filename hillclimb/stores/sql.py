@@ -3,9 +3,11 @@
 import logging
 import os
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -52,7 +54,7 @@ _COMMANDS = sa.Table(
     sa.Column("body", sa.Text),
     sa.Column("taken_by", sa.Text),
 )
-_APPEND = _JOURNAL.insert()
+_MOST_ROWS_AT_ONCE = 32
 _LINES = (
     sa.select(sa.cast(_JOURNAL.c.line, sa.Text))
     .where(_JOURNAL.c.key == sa.bindparam("key"), _JOURNAL.c.number > sa.bindparam("after"))
@@ -64,7 +66,7 @@ _RECORDS = sa.select(_SEARCHES.c.key, _SEARCHES.c.body, _STATUSES.c.body).outerj
 
 
 class SqlStore(ABC):
-    """A subclass supplies an engine in autocommit mode, and what its dialect does differently.
+    """A subclass supplies an engine in autocommit mode and with no pool, and what its dialect changes.
 
     When a connection drops, nobody knows whether its last write took place. So every write here can be
     repeated without harm.
@@ -78,6 +80,9 @@ class SqlStore(ABC):
     def __init__(self, engine: sa.Engine, name: str) -> None:
         self._engine = engine
         self.name = name
+        self._spare: list[sa.Connection] = []
+        # A result may read from its store for as long as it lives, so nothing else knows when to close.
+        weakref.finalize(self, _disconnect, self._spare)
         try:
             codec.refuse_newer(f"The database {name}", self.run(self._format))
         except RecordError:
@@ -106,8 +111,7 @@ class SqlStore(ABC):
         started, told = time.monotonic(), False
         while True:
             try:
-                with self._engine.connect() as connection:
-                    return work(connection)
+                return self._run_once(work)
             except SQLAlchemyError as error:
                 waited = time.monotonic() - started
                 if waited > self.patience or not (isinstance(error, DBAPIError) and self.is_passing(error)):
@@ -178,7 +182,21 @@ class SqlStore(ABC):
             self.execute(table.delete().where(table.c.key == key))
 
     def close(self) -> None:
-        self._engine.dispose()
+        _disconnect(self._spare)
+
+    def _run_once(self, work: Callable[[sa.Connection], _T]) -> _T:
+        """A connection that worked is kept here, since SQLAlchemy's pool would add a fifth to an append."""
+        try:
+            connection = self._spare.pop()
+        except IndexError:
+            connection = self._engine.connect()
+        try:
+            outcome = work(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._spare.append(connection)
+        return outcome
 
     def _put(self, table: sa.Table, key: str, record: Any) -> None:
         insert = self.insert(table)
@@ -193,6 +211,18 @@ class SqlStore(ABC):
                 if connection.scalar(sa.select(_FORMAT)) is None:
                     connection.execute(_FORMAT.insert().values(version=FORMAT_VERSION))
         return connection.scalar(sa.select(_FORMAT)) or FORMAT_VERSION
+
+
+def _disconnect(spare: list[sa.Connection]) -> None:
+    while spare:
+        spare.pop().close()
+
+
+@cache
+def _appending(lines: int) -> sa.TextClause:
+    """One statement needs no transaction, and so only one trip to a server."""
+    rows = ", ".join(f"(:key, CAST(:first AS INTEGER) + {n}, :line{n})" for n in range(lines))
+    return sa.text(f"INSERT INTO {_JOURNAL.name} VALUES {rows}")
 
 
 class SqlJournal:
@@ -217,10 +247,16 @@ class SqlJournal:
         return [line for (line,) in self._store.execute(_LINES, {"key": self._key, "after": after})]
 
     def _insert(self, connection: sa.Connection, after: int, records: list[str]) -> None:
-        rows = [{"key": self._key, "number": n, "line": line} for n, line in enumerate(records, after + 1)]
         try:
-            with self._store.transaction(connection) if len(rows) > 1 else nullcontext():
-                connection.execute(_APPEND, rows)
+            if len(records) <= _MOST_ROWS_AT_ONCE:
+                lines = {f"line{offset}": line for offset, line in enumerate(records)}
+                connection.execute(_appending(len(records)), {"key": self._key, "first": after + 1, **lines})
+                return
+            rows = [
+                {"key": self._key, "number": n, "line": line} for n, line in enumerate(records, after + 1)
+            ]
+            with self._store.transaction(connection):
+                connection.execute(_JOURNAL.insert(), rows)
         except IntegrityError:
             if connection.scalars(_LINES, {"key": self._key, "after": after}).all() != records:
                 raise RecordError(

@@ -30,8 +30,7 @@ class SqliteStore(SqlStore):
         engine = sa.create_engine(
             "sqlite://",
             creator=self._connect,
-            poolclass=sa.QueuePool,
-            max_overflow=-1,
+            poolclass=sa.NullPool,
             isolation_level="AUTOCOMMIT",
         )
         super().__init__(engine, str(self.path))

@@ -144,14 +144,16 @@ def test_a_write_whose_reply_is_lost_takes_place_once(postgres, tmp_path):
             journal, note = store.journal("s"), ControlCommand("note", "once")
             for request, write, result in [
                 (b"first", lambda: journal.append(["first"]), None),
-                (b"COMMIT", lambda: journal.append(["second", "third"]), None),
+                (b"third", lambda: journal.append(["second", "third"]), None),
+                (b"COMMIT", lambda: journal.append(["more"] * 50), None),
                 (b"once", lambda: store.enqueue_command("s", note), None),
                 (b"UPDATE", lambda: store.drain_commands("s"), [note]),
             ]:
                 relay.lose_reply_to = request
                 assert write() == result
                 assert relay.lose_reply_to is None
-            assert (journal.read(), store.drain_commands("s")) == (["first", "second", "third"], [])
+            assert journal.read() == ["first", "second", "third", *["more"] * 50]
+            assert store.drain_commands("s") == []
 
 
 def test_the_wait_for_a_server_is_bounded(postgres, tmp_path):
