@@ -14,7 +14,7 @@ from attrs import fields_dict, frozen
 from hillclimb.api.result import Result
 from hillclimb.engine import instrument
 from hillclimb.errors import UsageError
-from hillclimb.execution.environment import SECRET_NAME, secret_values
+from hillclimb.execution.environment import known_secrets
 from hillclimb.problem import load as problems
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
@@ -25,7 +25,6 @@ FORMAT = 1
 _MARK = "hillclimb_reference"
 _MODES = {"file": REGULAR, "executable": EXECUTABLE, "symlink": SYMLINK}
 _CARRIED = {*fields_dict(Problem), "keep", "judge"} - {"root", "extra_files", "council"}
-_SHORTEST_SECRET = 12
 
 
 @frozen
@@ -72,8 +71,8 @@ class Reference:
         head = {_MARK: FORMAT, "search": self.search, "score": self.score}
         files = {name: _encoded(file) for name, file in self.files.items()}
         text = json.dumps(head | {"settings": _portable(self.settings, root), "files": files}, indent=1)
-        for name in filter(SECRET_NAME.search, os.environ):
-            if any(len(v) >= _SHORTEST_SECRET and v[0] != "/" and v in text for v in secret_values([name])):
+        for secret, name in known_secrets().items():
+            if secret in text:
                 raise UsageError(f"The reference would hold the value of ${name}, so it was not written.")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{text}\n")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
+from hillclimb import durable
 from hillclimb.engine import lock
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.engine.ledger import Ledger
@@ -250,4 +251,4 @@ class Result:
         path, patch = self.folder.patch, self.diff()
         if not (path.exists() and path.read_bytes() == patch):
             with suppress(OSError):
-                path.write_bytes(patch)
+                durable.replace(path, patch)

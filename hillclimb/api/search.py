@@ -10,9 +10,9 @@ from typing import Self, Unpack
 from hillclimb.api import catalog
 from hillclimb.api.plan import Options, Plan, Source, needs_judge
 from hillclimb.api.result import Result
-from hillclimb.engine import digest
 from hillclimb.engine.carry import carry_over
 from hillclimb.engine.climb import Climb
+from hillclimb.engine.digest import Digest
 from hillclimb.engine.session import Session, erase, new_run
 from hillclimb.errors import UsageError
 from hillclimb.model.candidate import Candidate
@@ -92,7 +92,7 @@ class Search:
             undo.callback(erase, store, session.meta.key)
             undo.callback(session.close)
             if not label:
-                digest.inherit(session)
+                Digest(session).inherit()
             if earlier:
                 carry_over(session, earlier.id, earlier.snapshot, earlier.shelf.get(earlier.state.best.id))
             for notice in _notices(plan):

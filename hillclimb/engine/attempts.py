@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from hillclimb.engine.calls import Caller, called
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.keeper import Keeper, crashed
+from hillclimb.engine.ledger import is_trivial
 from hillclimb.engine.meter import Gauge
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
@@ -19,13 +20,12 @@ from hillclimb.model.candidate import BASELINE, Candidate, Status
 from hillclimb.model.events import Decided, Event, Settled, Written
 from hillclimb.model.evidence import Stage
 from hillclimb.model.text import one_line
-from hillclimb.model.trial import Split
 from hillclimb.workspace import Changeset, describe
 
 UNCHANGED = "The agent changed nothing."
 # With this many in flight, the next proposal gains little by waiting for one more score.
 _MANY_SLOTS = 8
-_INSTANT_SECONDS = 0.02
+_LABELLED = re.compile(r"^[\W_]{0,6}(hypothesis|lesson)[*_ ]{0,3}:[*_ ]*(.+)", re.IGNORECASE | re.MULTILINE)
 
 
 def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> list[Event]:
@@ -34,7 +34,7 @@ def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> li
     result = delivery.result
     events: list[Event] = [called(candidate.agent, delivery, "attempt", candidate.id)]
     if delivery.changeset is not None:
-        session.shelf.put(candidate.id, delivery.changeset, saved=True)
+        session.shelf.put(candidate.id, delivery.changeset)
         change = describe(session.baseline, delivery.changeset)
         hypothesis = _labelled("hypothesis", result.summary) or one_line(result.summary)
         return [*events, Written(candidate.id, change, hypothesis, _labelled("lesson", result.summary))]
@@ -47,7 +47,7 @@ def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> li
 
 
 def _labelled(label: str, summary: str) -> str:
-    lines = re.findall(rf"^[\W_]{{0,6}}{label}[*_ ]{{0,3}}:[*_ ]*(.+)", summary, re.IGNORECASE | re.MULTILINE)
+    lines = [text for found, text in _LABELLED.findall(summary) if found.lower() == label]
     return one_line(lines[-1], 300) if lines else ""
 
 
@@ -105,30 +105,28 @@ class Attempts:
         assert candidate.agent and candidate.operator and candidate.parent
         with session.ledger.lock:
             prompt = self._prompts.attempt(candidate)
-        folder = session.folder.candidate(candidate.id)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "prompt.md").write_text(prompt, "utf-8", errors="replace")
+        dossier = Dossier(session.folder, candidate.id)
+        dossier.save_prompt(prompt)
         request = OperatorRequest(
             candidate.operator,
             prompt,
-            Path(),
+            session.folder.path,
             seed=(self._state.terms.seed * 1_000_003 + int(candidate.id[1:])) % 2**31,
             effort=session.settings.agent.effort,
             inspirations=tuple(
                 session.shelf.files_unlike(each, candidate.parent) for each in self._sources(candidate)
             ),
         )
-        order = Order(candidate.agent, request, "", candidate.id, session.shelf.get(candidate.parent))
+        order = Order(candidate.agent, request, candidate.id, session.shelf.get(candidate.parent))
         delivery = self._caller.write(order)
-        # Recovery finds the changeset on disk, so the record of a free and instant call can wait.
-        trivial = (
-            delivery.changeset is not None
-            and delivery.result.cost_usd == 0
-            and delivery.seconds < _INSTANT_SECONDS
-        )
+        # Recovery finds the changeset on disk, so the record of a trivial call can wait.
+        written = delivery.changeset is not None
+        trivial = written and self._is_trivial(delivery.result.cost_usd, delivery.seconds)
+        if written and not trivial:
+            dossier.sync()
         session.ledger.record(*outcome_of(session, candidate, delivery), lazily=trivial)
         if not delivery.result.ok:
-            require_disk_space(folder)
+            require_disk_space(session.folder.path)
         self._caller.require_usable(candidate.agent, delivery.result)
 
     def _sources(self, candidate: Candidate) -> tuple[str, ...]:
@@ -152,15 +150,17 @@ class Attempts:
             with session.ledger.lock:
                 # A win over a leader that has since been replaced has to be won again.
                 if not (decision and decision.passed and leader != state.leader.id):
-                    session.ledger.record(outcome, lazily=self._is_trivial(candidate_id))
+                    trivial = self._is_trivial(
+                        state.candidates[candidate_id].cost_usd, state.usual_call_seconds
+                    )
+                    session.ledger.record(outcome, lazily=trivial)
         return None
 
-    def _is_trivial(self, candidate_id: str) -> bool:
-        """Whether it was so quick and free that its outcome may share a write with whatever acts on it."""
-        state = self._state
-        trials = state.trials.get((candidate_id, Split.TRAIN), ())
-        free = state.candidates[candidate_id].cost_usd == 0 and not any(trial.cost_usd for trial in trials)
-        return free and state.usual_call_seconds + sum(trial.seconds for trial in trials) < _INSTANT_SECONDS
+    def _is_trivial(self, call_cost: float | None, call_seconds: float) -> bool:
+        """Whether an attempt is, counting a run of the measure with its call."""
+        run = self._state.calibration
+        assert run
+        return not run.cost_usd and is_trivial(call_cost, call_seconds + run.seconds)
 
     def _contest(self, candidate_id: str) -> Settled | Decided:
         """The candidate's outcome, or the leader's if that is the one that crashed."""

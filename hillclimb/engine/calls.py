@@ -13,6 +13,7 @@ from typing import Any
 from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
+from hillclimb.engine.dossier import log_name
 from hillclimb.engine.roster import unknown_cost
 from hillclimb.engine.session import Session
 from hillclimb.engine.workshop import Delivery, Order, Workshop
@@ -35,18 +36,9 @@ def called(agent: str, delivery: Delivery, purpose: str, candidate: str | None, 
     result = delivery.result
     cost = result.cost_usd if result.cost_usd is not None and 0 <= result.cost_usd < math.inf else None
     summary = clipped(printable(result.summary), _SUMMARY_LIMIT)
-    return Called(
-        agent,
-        evolve(result, summary=summary, cost_usd=cost, answer=None),
-        purpose,
-        candidate,
-        delivery.seconds,
-        log,
-    )
-
-
-def log_name(candidate: str, call: int) -> str:
-    return f"candidates/{candidate}/agent-{call + 1}.log"
+    if (summary, cost, None) != (result.summary, result.cost_usd, result.answer):
+        result = evolve(result, summary=summary, cost_usd=cost, answer=None)
+    return Called(agent, result, purpose, candidate, delivery.seconds, log)
 
 
 class Caller:
@@ -78,7 +70,7 @@ class Caller:
         attachments: Mapping[str, bytes] | None = None,
     ) -> OperatorResult:
         request = OperatorRequest(Operator.ASK, prompt, Path(), schema=schema, seed=secrets.randbits(31))
-        order = Order(judge, request, "", attachments=attachments or {})
+        order = Order(judge, request, attachments=attachments or {})
         retries = iter(RETRY_SECONDS)
         result = self._ask_once(order, purpose, candidate)
         while wait := self._wait_before_retry(judge, result, retries):
@@ -110,8 +102,7 @@ class Caller:
         """The order for one call, unless the search is stopping."""
         self._session.brake.check()
         dollars = self._allowance.dollars_for_a_call(order.candidate)
-        request = evolve(order.request, timeout=timeout, max_cost_usd=dollars)
-        return evolve(order, request=request, log_name=log)
+        return evolve(order, log_name=log, timeout=timeout, max_cost_usd=dollars)
 
     def _wait_before_retry(
         self, agent: str, result: OperatorResult, retries: Iterator[float]

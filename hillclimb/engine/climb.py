@@ -4,12 +4,13 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hillclimb.engine import digest, instrument, owner, preflight, recovery
+from hillclimb.engine import instrument, owner, preflight, recovery
 from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.attempts import Attempts
 from hillclimb.engine.calls import Caller
 from hillclimb.engine.control import Control
 from hillclimb.engine.council import Council
+from hillclimb.engine.digest import Digest
 from hillclimb.engine.keeper import Keeper
 from hillclimb.engine.ledger import Ledger
 from hillclimb.engine.meter import Gauge
@@ -83,6 +84,7 @@ class Climb:
     def _prepare(self) -> None:
         session, state, bench = self._session, self._state, self._bench
         self._control.start()
+        bench.prompts.check()
         instrument.verify(session.baseline, thorough=bool(state.calibration))
         recovery.recover(session)
         if not state.calibration:
@@ -143,7 +145,7 @@ class Climb:
         with self._noting_errors():
             self._control.beat()
             if self._state.settled and not session.meta.label:
-                digest.bequeath(session)
+                Digest(session).bequeath()
 
     @contextmanager
     def _noting_errors(self) -> Iterator[None]:

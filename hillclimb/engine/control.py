@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from hillclimb import durable
 from hillclimb.engine import instrument
 from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.session import Session
@@ -80,9 +81,7 @@ class Control:
         if best == BASELINE:
             patch.unlink(missing_ok=True)
         elif best != self._patched:
-            draft = patch.with_suffix(".draft")
-            draft.write_bytes(self._session.shelf.patch(best))
-            draft.replace(patch)
+            durable.replace(patch, self._session.shelf.patch(best), synced=True)
         self._patched = best
 
     def _hear(self, event: Event) -> None:

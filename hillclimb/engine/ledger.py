@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from hillclimb.model.events import Event
 from hillclimb.model.journal import Chain
@@ -11,6 +11,12 @@ from hillclimb.model.state import State
 from hillclimb.protocols import JournalBackend
 
 Listener = Callable[[Event], object]
+_INSTANT_SECONDS = 0.02
+
+
+def is_trivial(cost_usd: float | None, seconds: float) -> bool:
+    """Whether work is so cheap to repeat after a crash that its record may wait for the next write."""
+    return cost_usd == 0 and seconds < _INSTANT_SECONDS
 
 
 class Ledger:
@@ -66,9 +72,14 @@ class Ledger:
 
     def _apply_all(self, events: Sequence[Event], elapsed: float) -> None:
         """Even if a listener raises."""
-        with ExitStack() as in_turn:
-            for event in reversed(events):
-                in_turn.callback(self._apply, event, elapsed)
+        errors = []
+        for event in events:
+            try:
+                self._apply(event, elapsed)
+            except BaseException as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
     def _apply(self, event: Event, elapsed: float) -> None:
         self.state.apply(event, elapsed)

@@ -5,12 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from hillclimb.engine import lock
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder, data_folder
 from hillclimb.execution.process import end_leftovers, recorded
 from hillclimb.workspace.disk import remove
 
-WORKDIR_NOTE = "workdir"
-"""A file in a candidate's folder, whose first line is the workspace of its latest call."""
 _DISPOSABLE = "disposable"
 
 
@@ -48,11 +47,11 @@ def tidy(folder: SearchFolder) -> None:
 def _holding_finished_work(folder: SearchFolder) -> Iterator[Path]:
     """The workspaces whose agent had finished, but whose changes were not yet saved."""
     for candidate in _entries(folder.path / "candidates"):
-        note = candidate / WORKDIR_NOTE
-        if note.exists() and not (candidate / "changeset.json").exists():
-            calls = filter(None, map(recorded, candidate.glob("agent-*.log")))
+        dossier = Dossier(folder, candidate.name)
+        if (workspace := dossier.workspace()) and not dossier.has_changeset:
+            calls = filter(None, map(recorded, dossier.logs()))
             if any(call.exit_code == 0 or call.ending == "timeout" for call in calls):
-                yield Path(note.read_text().partition("\n")[0])
+                yield workspace[0]
 
 
 def _remove_all_but(path: Path, spared: Collection[Path]) -> None:

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.crew import Needs
+from hillclimb.engine.ledger import is_trivial
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.session import Session
 from hillclimb.engine.space import require_disk_space
@@ -24,8 +25,6 @@ from hillclimb.model.text import one_line
 from hillclimb.model.trial import Split, Trial
 
 OUTAGE_WAITS = (2.0, 5.0, 15.0, 60.0, *[300.0] * 12)
-# Losing the record of a run this cheap to a crash costs less than a write for each one.
-_CHEAP_SECONDS = 0.02
 
 
 class Lane:
@@ -142,8 +141,8 @@ class Gauge:
                 if reading.claims:
                     trials[index] = reading.judged(self._panel.verdicts(reading.claims))
         finally:
-            cheap = all(trial.seconds < _CHEAP_SECONDS and not trial.cost_usd for trial in trials)
-            self._session.ledger.record(Measured(tuple(trials), purpose), lazily=cheap)
+            trivial = all(is_trivial(trial.cost_usd, trial.seconds) for trial in trials)
+            self._session.ledger.record(Measured(tuple(trials), purpose), lazily=trivial)
         for trial in trials:
             self._vouch(trial)
         return trials

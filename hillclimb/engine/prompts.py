@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import asdict
 
-from hillclimb.engine import digest
+from hillclimb.engine.digest import Digest
 from hillclimb.engine.session import Session
 from hillclimb.engine.templating import Templates
 from hillclimb.errors import UsageError
@@ -14,6 +14,7 @@ from hillclimb.model.candidate import BASELINE, Candidate
 from hillclimb.model.text import clipped
 from hillclimb.model.trial import Split
 
+_ATTEMPT_TEMPLATES = ("draft", "debug", "improve", "ensemble", "attempt", "approach", "rules", "evidence")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _INSTRUCTIONS_LIMIT = 20_000
 _SLOW_SECONDS = 30
@@ -30,8 +31,12 @@ class Prompts:
             raise UsageError(f"`prompts` names {folder}, which holds no template such as improve.md.j2.")
         self._templates = Templates(overrides)
         self._instructions = self._read_instructions()
-        self._earlier = digest.inherited(session)
+        self._digest = Digest(session)
         self._rules = cache(self._render_rules)
+
+    def check(self) -> None:
+        """Refuse a template that does not parse now, and not when a search first needs it, hours in."""
+        self._templates.compile(*_ATTEMPT_TEMPLATES)
 
     def render(self, name: str, **values: Any) -> str:
         return self._templates.render(name, problem=self._session.problem, terms=self._state.terms, **values)
@@ -76,9 +81,9 @@ class Prompts:
             "failing": [(cases[miss.id], miss) for miss in misses] if cases else [],
             "critiques": [ballot.critique for ballot in state.standing.ballots] if state.standing else [],
             "misses": state.misses,
-            "earlier": self._earlier,
-            "digest": digest.tried(state),
-            "lessons": digest.lessons(state),
+            "earlier": self._digest.earlier,
+            "digest": self._digest.tried(),
+            "lessons": self._digest.lessons(),
         }
 
     def _render_rules(self, leave_measuring: str) -> str:

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.session import Session
 from hillclimb.errors import UsageError
 from hillclimb.model.calls import Operator
@@ -33,6 +34,9 @@ def bring_in(
     with session.ledger.lock:
         operator = Operator.ENSEMBLE if len(parents) > 1 else None
         candidate = _child(session, parents, operator, origin=origin, inspirations=parents[1:])
+        dossier = Dossier(session.folder, candidate.id)
+        dossier.save(changeset)
+        dossier.sync()
         session.shelf.put(candidate.id, changeset)
         written = Written(candidate.id, describe(session.baseline, changeset), hypothesis)
         session.ledger.record(Proposed(candidate), written)

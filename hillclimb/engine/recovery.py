@@ -7,9 +7,10 @@ from pathlib import Path
 from attrs import evolve
 
 from hillclimb.engine.attempts import outcome_of
-from hillclimb.engine.calls import QUESTIONS, RETRIED, UNANSWERED, called, log_name
+from hillclimb.engine.calls import QUESTIONS, RETRIED, UNANSWERED, called
+from hillclimb.engine.dossier import Dossier, log_name
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Delivery, Order, Workshop, saved_changeset
+from hillclimb.engine.workshop import Delivery, Order, Workshop
 from hillclimb.execution.process import end_leftovers
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult
 from hillclimb.model.candidate import Candidate, Status
@@ -50,22 +51,24 @@ def _missing_records(session: Session, candidate: Candidate) -> list[Event]:
     ]
     counted = bool(calls) and calls[-1].result.failure not in RETRIED
     delivery = _what_became_of(session, candidate, len(calls) - counted)
+    if delivery and delivery.changeset is not None:
+        Dossier(session.folder, candidate.id).sync()
     return outcome_of(session, candidate, delivery)[counted:] if delivery else []
 
 
 def _what_became_of(session: Session, candidate: Candidate, call: int) -> Delivery | None:
     assert candidate.agent and candidate.operator
-    member, folder = session.roster.proposers[candidate.agent], session.folder.candidate(candidate.id)
+    member, dossier = session.roster.proposers[candidate.agent], Dossier(session.folder, candidate.id)
     if isinstance(member.agent, RecoverableAgent):
         request = OperatorRequest(candidate.operator, "", Path())
-        order = Order(candidate.agent, request, log_name(candidate.id, call), candidate.id)
+        order = Order(candidate.agent, request, candidate.id, log_name=log_name(candidate.id, call))
         delivery = session.crew.run(Workshop.salvage, order)
         if delivery and delivery.result.failure is Failure.CANCELLED:
             return evolve(delivery, result=evolve(delivery.result, summary=_CUT_SHORT.summary))
         return delivery
-    if (changeset := saved_changeset(folder)) is not None:
+    if (changeset := dossier.saved()) is not None:
         return Delivery(OperatorResult(ok=True, cost_usd=0.0 if member.free else None), changeset=changeset)
-    if member.free or not (folder / "prompt.md").exists():
+    if member.free or not dossier.has_prompt:
         return None
     return Delivery(_CUT_SHORT)
 

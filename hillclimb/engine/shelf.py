@@ -4,6 +4,7 @@ import heapq
 from functools import lru_cache
 
 from hillclimb import workspace
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.errors import RecordError
 from hillclimb.model.candidate import BASELINE
@@ -26,9 +27,8 @@ class Shelf:
         self.get = lru_cache(_KEPT_IN_MEMORY)(self._load)
         self._merge = lru_cache(_KEPT_IN_MEMORY)(self._merge_afresh)
 
-    def put(self, candidate_id: str, changeset: Changeset, *, saved: bool = False) -> None:
-        if not saved:
-            changeset.save(self._folder.candidate(candidate_id))
+    def put(self, candidate_id: str, changeset: Changeset) -> None:
+        """Spare `get` the reading of a changeset that has just been saved."""
         self._fresh[candidate_id] = changeset
         self.get(candidate_id)
 
@@ -90,7 +90,7 @@ class Shelf:
             return Changeset()
         if (fresh := self._fresh.pop(candidate_id, None)) is not None:
             return fresh
-        changeset = Changeset.load(self._folder.candidate(candidate_id))
+        changeset = Dossier(self._folder, candidate_id).load()
         if changeset.digest != self._state.candidates[candidate_id].change.digest:
             raise RecordError(f"The files of candidate {candidate_id} are not those that were measured.")
         return changeset

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -64,8 +65,19 @@ class Templates:
     def __init__(self, overrides: Path | None = None) -> None:
         self._environment = _environment(overrides) if overrides else _builtin_environment()
 
+    def compile(self, *names: str) -> None:
+        for name in names:
+            with _blamed(name):
+                self._environment.get_template(f"{name}.md.j2")
+
     def render(self, name: str, **values: Any) -> str:
-        try:
+        with _blamed(name):
             return self._environment.get_template(f"{name}.md.j2").render(values)
-        except (jinja2.TemplateError, RecursionError) as error:
-            raise UsageError(f"The prompt template {name}.md.j2 is broken: {error}") from error
+
+
+@contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (jinja2.TemplateError, RecursionError) as error:
+        raise UsageError(f"The prompt template {name}.md.j2 is broken: {error}") from error

@@ -6,16 +6,18 @@ import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve, field, frozen
 
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
-from hillclimb.engine.leftovers import WORKDIR_NOTE
 from hillclimb.engine.roster import Member, Roster
-from hillclimb.errors import HillclimbError, RecordError
+from hillclimb.errors import HillclimbError
 from hillclimb.evaluation.rig import Reading, Rig, Standard, Subject
-from hillclimb.execution.environment import SECRET_NAME, secret_values
+from hillclimb.execution.environment import known_secrets
 from hillclimb.execution.sandbox import shared_root
 from hillclimb.model.calls import Failure, OperatorRequest, OperatorResult, SandboxSettings
 from hillclimb.model.trial import Split
@@ -25,22 +27,22 @@ from hillclimb.protocols import RecoverableAgent
 from hillclimb.workspace import Baseline, Changeset, Pool, Scope, TooLarge, Workspace
 
 WORKER_LOST = "Its worker was lost during the call."
-# Shorter values turn up in honest files by chance.
-_SHORTEST_SECRET = 12
 
 
 @frozen
 class Order:
-    """One agent call. The workshop fills in the request's paths and sandbox."""
+    """One agent call. The workshop completes the request with the limits, the model, paths and a sandbox."""
 
     agent: str
     request: OperatorRequest
-    log_name: str
-    """Relative to the search's folder."""
     candidate: str | None = None
     """The candidate to write; None for a question."""
     start: Changeset = Changeset()
     attachments: Mapping[str, bytes] = field(factory=dict)
+    log_name: str = ""
+    """Relative to the search's folder."""
+    timeout: float = 0.0
+    max_cost_usd: float | None = None
 
 
 @frozen
@@ -55,18 +57,6 @@ class Delivery:
 
 def worth_scoring(result: OperatorResult) -> bool:
     return result.ok or result.failure is Failure.TIMEOUT
-
-
-def saved_changeset(folder: Path) -> Changeset | None:
-    try:
-        return Changeset.load(folder)
-    except RecordError:
-        return None
-
-
-def note_workdir(folder: Path, workdir: Path, scratch: Path) -> None:
-    """Leave word in a candidate's folder of where its call takes place, for `Workshop.salvage`."""
-    (folder / WORKDIR_NOTE).write_text(f"{workdir}\n{scratch}")
 
 
 class Workshop:
@@ -87,14 +77,10 @@ class Workshop:
         self._baseline = baseline
         self._scope = scope
         self._in_scope = frozenset(scope.files)
-        self._secrets = [
-            os.fsencode(value)
-            for value in secret_values(filter(SECRET_NAME.search, os.environ))
-            if len(value) >= _SHORTEST_SECRET and not value.startswith("/")
-        ]
+        self._secrets = [*map(os.fsencode, known_secrets())]
         self._roster = roster
         self._folder = folder
-        self._sandbox = sandbox
+        self._sandbox_in = lru_cache(lambda scratch: evolve(sandbox, scratch=scratch))
         self._stop_file = stop_file
         self._room = stop_file.parent
         # Each slot's guarded copy has to last until it is measured, beside the leader's and the best's.
@@ -111,37 +97,33 @@ class Workshop:
     def write(self, order: Order) -> Delivery:
         """Have an agent edit a copy of `order.start`."""
         assert order.candidate
-        folder = self._folder.candidate(order.candidate)
-        folder.mkdir(parents=True, exist_ok=True)
+        member, dossier = self._roster.proposers[order.agent], Dossier(self._folder, order.candidate)
         with self._pool.lease(order.start) as workspace:
             if order.agent in self._recoverable:
-                note_workdir(folder, workspace.path, workspace.scratch)
-            request = self._placed(
-                order, workspace.path, workspace.scratch, editable=self._editable(order.start)
-            )
-            result, seconds = _invoke(self._roster.proposers[order.agent], request)
+                dossier.note_workspace(workspace.path, workspace.scratch)
+            editable = self._editable(order.start)
+            request = self._request(order, member, workspace.path, workspace.scratch, editable=editable)
+            result, seconds = _invoke(member, request)
             if not worth_scoring(result):
                 return Delivery(result, seconds)
             # Saved before the workspace is reused, so that a crash always finds the work in one of them.
-            return self._collect(workspace, folder, Delivery(result, seconds))
+            return self._collect(workspace, dossier, result, seconds)
 
     def salvage(self, order: Order) -> Delivery | None:
         """What became of a call whose engine died, as its agent tells it. None if it never began."""
         assert order.candidate
-        member, folder = self._roster.proposers[order.agent], self._folder.candidate(order.candidate)
+        member, dossier = self._roster.proposers[order.agent], Dossier(self._folder, order.candidate)
         assert isinstance(member.agent, RecoverableAgent)
-        try:
-            workdir, scratch = map(Path, (folder / WORKDIR_NOTE).read_text().splitlines())
-        except (FileNotFoundError, ValueError):
+        if not (folders := dossier.workspace()):
             return None
-        result = member.agent.recover(evolve(self._placed(order, workdir, scratch), model=member.model))
+        result = member.agent.recover(self._request(order, member, *folders))
         if result is None or not worth_scoring(result):
             return Delivery(result) if result else None
-        if (changeset := saved_changeset(folder)) is not None:
+        if (changeset := dossier.saved()) is not None:
             return Delivery(result, changeset=changeset)
-        if not workdir.is_dir():
+        if not folders[0].is_dir():
             return Delivery(evolve(result, ok=False, failure=Failure.CANCELLED))
-        return self._collect(Workspace.at(self._baseline, workdir), folder, Delivery(result))
+        return self._collect(Workspace(self._baseline, folders[0]), dossier, result, 0.0)
 
     def ask(self, order: Order) -> Delivery:
         """Put a question to a judge, in a folder that holds only the attachments."""
@@ -152,9 +134,13 @@ class Workshop:
                 folder.mkdir(parents=True, exist_ok=True)
             for name, content in order.attachments.items():
                 (workdir / name).write_bytes(content)
-            attachments = tuple(workdir / name for name in order.attachments)
-            request = evolve(self._placed(order, workdir, scratch), attachments=attachments)
-            return Delivery(*_invoke(self._roster.judges[order.agent], request))
+            member, attachments = (
+                self._roster.judges[order.agent],
+                tuple(map(workdir.joinpath, order.attachments)),
+            )
+            return Delivery(
+                *_invoke(member, self._request(order, member, workdir, scratch, attachments=attachments))
+            )
         finally:
             shutil.rmtree(room, ignore_errors=True)
 
@@ -192,15 +178,17 @@ class Workshop:
         self.rig.close()
         self._pool.close()
 
-    def _collect(self, workspace: Workspace, folder: Path, delivery: Delivery) -> Delivery:
+    def _collect(
+        self, workspace: Workspace, dossier: Dossier, result: OperatorResult, seconds: float
+    ) -> Delivery:
         try:
             changeset = workspace.changes(final=True)
         except TooLarge as refusal:
-            return evolve(delivery, refusal=str(refusal))
+            return Delivery(result, seconds, refusal=str(refusal))
         if leak := self._leak(changeset):
-            return evolve(delivery, refusal=f"It writes a secret into {leak}.")
-        changeset.save(folder)
-        return evolve(delivery, changeset=changeset)
+            return Delivery(result, seconds, refusal=f"It writes a secret into {leak}.")
+        dossier.save(changeset)
+        return Delivery(result, seconds, changeset)
 
     def _leak(self, changeset: Changeset) -> str | None:
         """A file that has gained one of the user's secrets, which would go on into prompts and reports."""
@@ -218,23 +206,26 @@ class Workshop:
             files = tuple(path for path in files if path not in start.deleted)
         return files + tuple(path for path in start.files if path not in self._in_scope)
 
-    def _placed(
-        self, order: Order, workdir: Path, scratch: Path, editable: tuple[str, ...] = ()
+    def _request(
+        self, order: Order, member: Member, workdir: Path, scratch: Path, **more: Any
     ) -> OperatorRequest:
         return evolve(
             order.request,
             workdir=workdir,
-            editable=editable,
-            sandbox=evolve(self._sandbox, scratch=scratch),
+            model=member.model,
+            timeout=order.timeout,
+            max_cost_usd=order.max_cost_usd,
+            sandbox=self._sandbox_in(scratch),
             log=self._folder.path / order.log_name,
             stop_file=self._stop_file,
+            **more,
         )
 
 
 def _invoke(member: Member, request: OperatorRequest) -> tuple[OperatorResult, float]:
     began = time.monotonic()
     try:
-        result = member.agent.invoke(evolve(request, model=member.model) if member.model else request)
+        result = member.agent.invoke(request)
         if not isinstance(result, OperatorResult):
             raise TypeError(f"`invoke` has to return an OperatorResult, not {type(result).__name__}.")
     except HillclimbError:

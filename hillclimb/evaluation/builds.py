@@ -1,11 +1,10 @@
 """Built copies of candidates, each put back to how its build left it before it is used again."""
 
 import os
-import stat
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 
 from hillclimb.evaluation.steps import Job, Place, Steps, require_success
 from hillclimb.evaluation.values import Buggy
@@ -14,14 +13,10 @@ from hillclimb.model.trial import Split
 from hillclimb.problem.spec import Problem
 from hillclimb.workspace import Changeset, Pool, Scope, disk
 from hillclimb.workspace.changeset import folders_of, parents
-from hillclimb.workspace.patterns import Patterns
+from hillclimb.workspace.disk import FOLDER, Stamps
 
 SCRATCH = "../scratch/"
 """Starts the names of paths in scratch space. All others are in the workspace."""
-FOLDER = (stat.S_IFDIR,)
-
-Stamps = dict[str, tuple[int, ...]]
-"""For each path, values that change when it does. The last is its mode."""
 
 
 class Copy:
@@ -39,7 +34,7 @@ class Copy:
 
     def _start(self) -> None:
         builds = self._builds
-        self.place = Place(builds.pool.acquire(self._changeset), builds.sandbox, builds.problem)
+        self.place = builds.place_of(builds.pool.acquire(self._changeset))
         self.built, self._used, self._intact = False, False, True
         self._files = self._changeset
         self._sealed: Stamps = {}
@@ -55,7 +50,7 @@ class Copy:
             self._set_up(setup, job)
         self.built = True
         if not (trusted or self._sealed):
-            self._sealed = self._stamps() if self._builds.problem.setup else self._stamps_as_acquired()
+            self._sealed = self._stamps(look=bool(self._builds.problem.setup))
         self._used = not trusted
         return self.place
 
@@ -124,20 +119,11 @@ class Copy:
     def _is_tracked(self, path: str) -> bool:
         return path in self._files.files or (path in self._builds.tracked and path not in self._files.deleted)
 
-    def _stamps(self) -> Stamps:
-        scratch = stamps_below(self.place.scratch, SCRATCH)
-        return stamps_below(self.place.path, "", self._builds.is_unwatched) | scratch
-
-    def _stamps_as_acquired(self) -> Stamps:
-        """What `_stamps` would find before anything has run, without a walk of the project."""
-        unwatched = self._builds.is_unwatched
-        known = self.place.workspace.stamps().items()
-        watched = {
-            path: stamp or FOLDER
-            for path, stamp in known
-            if not (path.startswith(".git/") or unwatched(path, stamp is None))
-        }
-        return watched | stamps_below(self.place.scratch, SCRATCH)
+    def _stamps(self, *, look: bool = True) -> Stamps:
+        with readable():
+            return self.place.workspace.stamps(look=look) | disk.stamps_below(
+                str(self.place.scratch), SCRATCH
+            )
 
     def _locate(self, path: str) -> str:
         name = path.removeprefix(SCRATCH)
@@ -162,18 +148,13 @@ class Builds:
         keep: int,
         trusted: bool,
     ) -> None:
-        self.problem, self.scope, self.pool, self.sandbox, self.steps = problem, scope, pool, sandbox, steps
+        self.problem, self.scope, self.pool, self.steps = problem, scope, pool, steps
+        self.place_of = cache(lambda workspace: Place(workspace, sandbox, problem))
         self.trusted = trusted
         self.tracked = frozenset((*pool.baseline.paths, *(pool.baseline.private_paths if trusted else ())))
-        self._cache = Patterns(problem.cache, anchored=True)
         self._keep = keep
         self._idle: list[Copy] = []
         self._lock = threading.Lock()
-
-    def is_unwatched(self, path: str, is_folder: bool) -> bool:
-        if path in self.tracked or path in self.pool.baseline.folders:
-            return False
-        return path == ".git" or self._cache.match(path, is_folder)
 
     def is_protected(self, path: str) -> bool:
         return bool(path) and not path.startswith(SCRATCH) and self.scope.is_protected(path)
@@ -214,24 +195,12 @@ def reused(first: Stamps, second: Stamps) -> frozenset[str]:
     return frozenset(_topmost(first) & (same | folders_of(same)))
 
 
-def stamps_below(root: Path, prefix: str = "", skip: Callable[[str, bool], bool] | None = None) -> Stamps:
-    """Follows no link, and unlocks the folders that a command has locked."""
-    stamps: Stamps = {}
+@contextmanager
+def readable() -> Iterator[None]:
     try:
-        pending = [(str(root), prefix, root.lstat().st_mode)]
-        for folder, start, mode in pending:
-            if mode & stat.S_IRWXU != stat.S_IRWXU:
-                Path(folder).chmod(0o755)
-            for entry in list(os.scandir(folder)):
-                name, is_folder = start + entry.name, entry.is_dir(follow_symlinks=False)
-                if not (skip and skip(name, is_folder)):
-                    status = entry.stat(follow_symlinks=False)
-                    stamps[name] = FOLDER if is_folder else disk.stamp(status)
-                    if is_folder:
-                        pending.append((entry.path, name + "/", status.st_mode))
+        yield
     except OSError as error:
         raise Buggy("a command left its folder unreadable", str(error)) from None
-    return stamps
 
 
 def _altered(before: Stamps, after: Stamps) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hillclimb.errors import HillclimbError
-from hillclimb.evaluation.builds import FOLDER, Builds, Copy, stamps_below
+from hillclimb.evaluation.builds import Builds, Copy, readable
 from hillclimb.evaluation.cases import (
     OUTPUTS,
     Examiner,
@@ -35,6 +35,7 @@ from hillclimb.evaluation.values import Buggy
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Problem
+from hillclimb.workspace import disk
 from hillclimb.workspace.changeset import UNCHANGED
 
 OWN_CASE_COUNT = 20_000
@@ -180,7 +181,9 @@ def _keywords(function: Callable[..., Any]) -> frozenset[str]:
 def _holds_plain_files(folder: Path) -> bool:
     if folder.is_symlink() or not folder.is_dir():
         return False
-    return all(stamp == FOLDER or stat.S_ISREG(stamp[-1]) for stamp in stamps_below(folder).values())
+    with readable():
+        stamps = disk.stamps_below(str(folder))
+    return all(stamp == disk.FOLDER or stat.S_ISREG(stamp[-1]) for stamp in stamps.values())
 
 
 @contextmanager

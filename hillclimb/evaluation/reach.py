@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from hillclimb.evaluation.steps import Place
 from hillclimb.problem.spec import Problem
-from hillclimb.workspace import Baseline, Changeset, File, Scope
+from hillclimb.workspace import Baseline, Changeset, File, Scope, disk
 
 _GARBAGE = b")]} not a program in any language '\" {[(\n"
 
@@ -31,6 +31,12 @@ def substantial_files(problem: Problem, baseline: Baseline, scope: Scope) -> lis
 def garbled(baseline: Baseline, paths: Iterable[str]) -> Changeset:
     modes = {path: 0o100755 if os.access(baseline.path(path), os.X_OK) else 0o100644 for path in paths}
     return Changeset({path: File(_GARBAGE, mode) for path, mode in modes.items()})
+
+
+def seemingly_read(place: Place, paths: Iterable[str]) -> list[str]:
+    """A workspace gives each file one time for both access and change, until something reads it."""
+    statuses = ((path, disk.status_of(f"{place.path}/{path}")) for path in paths)
+    return [path for path, status in statuses if status and status.st_atime_ns != status.st_mtime_ns]
 
 
 def watch(place: Place, paths: Iterable[str]) -> Callable[[], bool]:

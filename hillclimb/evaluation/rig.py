@@ -33,6 +33,7 @@ __all__ = ["Buggy", "Claim", "Reading", "Rig", "Standard", "Subject"]
 TIMEOUT_MULTIPLE = 10
 TIMEOUT_FLOOR = 30.0
 QUICK_SECONDS = 60.0
+FEW_FILES = 200
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 IMAGES_LIMIT = 32 << 20
 
@@ -60,7 +61,7 @@ class Rig:
         shared = shared_root(sandbox.backend, sandbox.project or problem.root)
 
         def builds(name: str, private: bool) -> Builds:
-            pool = Pool(baseline, folder / name, shared_root=shared, cache=problem.cache, private=private)
+            pool = Pool(baseline, folder / name, shared_root=shared, private=private)
             return Builds(problem, scope, pool, sandbox, steps, keep=keep_built, trusted=private)
 
         self._builds, self._graders = builds("builds", False), builds("graders", True)
@@ -168,7 +169,7 @@ class Rig:
         paths = reach.substantial_files(self._problem, self._baseline, self._scope)
         if not paths:
             return True
-        for changeset in (reach.garbled(self._baseline, paths), Changeset(deleted=frozenset(paths))):
+        for changeset in self._sabotages(paths):
             with self._job(standard) as job, self._builds.lease(changeset, Split.TRAIN) as copy:
                 job.patient = copy.reusable = False
                 was_read = reach.watch(copy.place, changeset.files)
@@ -180,6 +181,16 @@ class Rig:
                 if was_read() or (deterministic and found != score):
                     return True
         return False
+
+    def _sabotages(self, paths: list[str]) -> Iterator[Changeset]:
+        """The files that the baseline's runs have read come first, which spares rewriting a large scope."""
+        if len(paths) > FEW_FILES:
+            with self._builds.lease(UNCHANGED, Split.TRAIN) as copy:
+                read = reach.seemingly_read(copy.place, paths)
+            if 0 < len(read) < len(paths):
+                yield reach.garbled(self._baseline, read)
+        yield reach.garbled(self._baseline, paths)
+        yield Changeset(deleted=frozenset(paths))
 
     def outputs(
         self, subject: Subject, cases: Sequence[Case], standard: Standard | None = None

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,16 +56,8 @@ class Place:
         self.workspace = workspace
         self.path = workspace.path
         self.scratch = workspace.scratch
-        self._template = template
-        self._problem = problem
-
-    @cached_property
-    def sandbox(self) -> SandboxSettings:
-        return evolve(self._template, scratch=self.scratch, network=self._problem.network)
-
-    @cached_property
-    def env(self) -> dict[str, str]:
-        return environment(self.sandbox, self.path, self._problem.env)
+        self.sandbox = evolve(template, scratch=self.scratch, network=problem.network)
+        self.env = environment(self.sandbox, self.path, problem.env)
 
     @contextmanager
     def spot(self, name: str) -> Iterator[Path]:

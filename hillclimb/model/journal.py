@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _HASH_LENGTH = 32
 _PREFIX = '{"hash":"'
 _BODY_START = len(_PREFIX) + _HASH_LENGTH + len('",')
-_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
 @cache

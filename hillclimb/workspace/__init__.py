@@ -5,8 +5,9 @@ from hillclimb.workspace.changeset import Changeset, File, TooLarge
 from hillclimb.workspace.combine import Part, assemble, merge, parts
 from hillclimb.workspace.deliver import AlreadyApplied, apply
 from hillclimb.workspace.patches import describe, diff, patch
-from hillclimb.workspace.pool import Pool, Workspace
+from hillclimb.workspace.pool import Pool
 from hillclimb.workspace.scope import Scope
+from hillclimb.workspace.workspace import Workspace
 
 __all__ = [
     "AlreadyApplied",

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ from hillclimb.workspace.changeset import (
     Changeset,
     File,
     TooLarge,
+    digest_of_change,
     fingerprint,
     folders_of,
     parents,
@@ -24,6 +25,7 @@ from hillclimb.workspace.patterns import Rules
 from hillclimb.workspace.spacing import is_minified, without_spacing
 
 _COARSEST_TICK = 2 * 10**9
+_SMALL_BYTES = 1 << 18
 
 
 class Baseline:
@@ -44,6 +46,7 @@ class Baseline:
         self.tree = folder / snapshot.TREE
         self._verified: dict[str, disk.Stamp] = {}
         self._tokens: dict[str, bytes] = {}
+        self._read_lately = lru_cache(32)(disk.read)
 
     @classmethod
     def take(
@@ -101,7 +104,8 @@ class Baseline:
             return changeset.files[relative]
         if relative in changeset.deleted or relative not in self.manifest.files:
             return None
-        if file := disk.read(f"{self.tree}/{relative}"):
+        is_small = self.manifest.files[relative].size <= _SMALL_BYTES
+        if file := (self._read_lately if is_small else disk.read)(f"{self.tree}/{relative}"):
             return file
         raise Tampered(f"{self.path(relative)} is gone from the baseline. Start a new search.")
 
@@ -129,7 +133,7 @@ class Baseline:
         return sorted(found)
 
     def gist(self, changeset: Changeset) -> str:
-        """Like `Changeset.gist`, but respacing a file of the baseline counts as no edit."""
+        """A digest that ignores whitespace where it cannot change meaning. Mere respacing is no edit."""
         files = {}
         for path, new in changeset.files.items():
             old = self.read(path)
@@ -138,7 +142,7 @@ class Baseline:
                 files[path] = new
             elif not old or old.mode != new.mode or tokens != self._tokens_of(path, old):
                 files[path] = File(tokens, new.mode)
-        return Changeset(files, changeset.deleted).digest
+        return digest_of_change(files, changeset.deleted)
 
     def _tokens_of(self, path: str, file: File) -> bytes:
         if path not in self._tokens:

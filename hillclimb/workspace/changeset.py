@@ -12,13 +12,11 @@ from typing import Self
 from attrs import field, frozen
 
 from hillclimb.errors import HillclimbError, RecordError
-from hillclimb.workspace.spacing import without_spacing
 
 REGULAR, EXECUTABLE, SYMLINK = 0o100644, 0o100755, 0o120000
 MAX_FILES = 5_000
 MAX_BYTES = 100 * 2**20
 
-_INDEX = "changeset.json"
 _UNSAFE_PATH = re.compile(r"(?:\A|/)(?:\.{0,2}|\.git)(?:/|\Z)|\0", re.IGNORECASE)
 
 
@@ -73,41 +71,35 @@ class Changeset:
 
     @cached_property
     def digest(self) -> str:
-        files = ((path, file.mode, file.digest) for path, file in self.files.items())
-        return fingerprint([*files, *((path, 0, "") for path in self.deleted)])
+        return digest_of_change(self.files, self.deleted)
 
-    @cached_property
-    def gist(self) -> str:
-        """A digest that ignores whitespace where it cannot change meaning."""
-        files = {path: File(without_spacing(path, f.content), f.mode) for path, f in self.files.items()}
-        return Changeset(files, self.deleted).digest
-
-    def save(self, folder: Path) -> None:
-        """Each file as `file-<number>`, then the index that names them. A symlink is saved as text."""
-        folder.mkdir(parents=True, exist_ok=True)
-        modes = {path: file.mode for path, file in self.files.items()}
-        index = {"digest": self.digest, "files": modes, "deleted": sorted(self.deleted)}
-        for number, file in enumerate(self.files.values()):
-            (folder / f"file-{number}").write_bytes(file.content)
-        (folder / _INDEX).write_bytes(json.dumps(index).encode())
+    def packed(self) -> list[bytes]:
+        """A line of JSON with each file's mode and size, then their contents. A symlink's is its target."""
+        files = {path: [file.mode, len(file.content)] for path, file in self.files.items()}
+        index = json.dumps({"digest": self.digest, "files": files, "deleted": sorted(self.deleted)})
+        return [f"{index}\n".encode(), *(file.content for file in self.files.values())]
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, path: Path) -> Self:
+        """From a file that holds one `packed`."""
         try:
-            index = json.loads((folder / _INDEX).read_bytes())
-            files = {
-                path: File((folder / f"file-{number}").read_bytes(), mode)
-                for number, (path, mode) in enumerate(index["files"].items())
-            }
-            changeset = cls(files, index["deleted"])
-            if changeset.digest == index["digest"]:
-                return changeset
+            with path.open("rb") as stream:
+                index = json.loads(stream.readline())
+                files = {name: File(stream.read(size), mode) for name, (mode, size) in index["files"].items()}
+                changeset = cls(files, index["deleted"])
+                if changeset.digest == index["digest"] and not stream.read(1):
+                    return changeset
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise RecordError(f"The candidate's files in {folder} cannot be read: {error}") from error
-        raise RecordError(f"The candidate's files in {folder} were altered after they were saved.")
+            raise RecordError(f"The candidate's files in {path} cannot be read: {error}") from error
+        raise RecordError(f"The candidate's files in {path} were altered after they were saved.")
 
 
 UNCHANGED = Changeset()
+
+
+def digest_of_change(files: Mapping[str, File], deleted: Iterable[str]) -> str:
+    rows = [(path, file.mode, file.digest) for path, file in files.items()]
+    return fingerprint(rows + [(path, 0, "") for path in deleted])
 
 
 def fingerprint(rows: Iterable[tuple[str, int, str]]) -> str:

@@ -3,15 +3,20 @@
 import os
 import stat
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 
 from hillclimb.workspace.changeset import EXECUTABLE, REGULAR, SYMLINK, File
 
-Stamp = tuple[int, int, int, int, int]
+Stamp = tuple[int, ...]
+"""Values that change when a path does. The last is its mode."""
+Stamps = dict[str, Stamp]
+FOLDER: Stamp = (stat.S_IFDIR,)
+"""Stands for any folder, whose own times say nothing."""
 _LONG_PATH = 700
-
-
+_CHUNK = 1 << 16
+_MANY_FILES, _DELETERS = 2000, 8
 stamp: Callable[[os.stat_result], Stamp] = attrgetter(
     "st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode"
 )
@@ -25,6 +30,22 @@ def status_of(path: str) -> os.stat_result | None:
         return None
 
 
+def stamps_below(root: str, prefix: str = "") -> Stamps:
+    """Unlocks the folders that a command has locked."""
+    stamps: Stamps = {}
+    pending = [(root, prefix, os.lstat(root).st_mode)]
+    for folder, start, mode in pending:
+        if mode & stat.S_IRWXU != stat.S_IRWXU:
+            os.chmod(folder, 0o755)
+        for entry in list(os.scandir(folder)):
+            status = entry.stat(follow_symlinks=False)
+            is_folder = stat.S_ISDIR(status.st_mode)
+            stamps[start + entry.name] = FOLDER if is_folder else stamp(status)
+            if is_folder:
+                pending.append((entry.path, f"{start}{entry.name}/", status.st_mode))
+    return stamps
+
+
 def git_mode(status: os.stat_result) -> int | None:
     """None for what a patch cannot hold: folders, sockets, pipes and devices."""
     if stat.S_ISREG(status.st_mode):
@@ -34,25 +55,46 @@ def git_mode(status: os.stat_result) -> int | None:
 
 def read(path: str) -> File | None:
     status = status_of(path)
-    mode = git_mode(status) if status else None
-    if mode is None:
+    if not status or not (mode := git_mode(status)):
         return None
     if mode == SYMLINK:
         return File(os.readlink(os.fsencode(path)), mode)
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as stream:
-        return File(stream.readall(), mode)
+    return File(b"".join(chunks(path)), mode)
+
+
+def chunks(path: str) -> Iterator[bytes]:
+    """A regular file's content, piece by piece."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        while chunk := os.read(descriptor, _CHUNK):
+            yield chunk
+    finally:
+        os.close(descriptor)
 
 
 def create(path: str, file: File) -> None:
     """Fails if anything is there already."""
     if file.is_link:
         os.symlink(file.content, path)
-        return
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, file.mode & 0o777)
+    else:
+        write(path, [file.content], os.O_EXCL, file.mode)
+
+
+def copy(source: str, target: str, mode: int) -> None:
+    """Like `create`. On a project's many small files, `shutil` takes over twice as long."""
+    if mode == SYMLINK:
+        os.symlink(os.readlink(source), target)
+    else:
+        write(target, chunks(source), os.O_EXCL, mode)
+
+
+def write(path: str, pieces: Iterable[bytes], flags: int = os.O_TRUNC, mode: int = REGULAR) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | flags, mode & 0o777)
     try:
-        rest = memoryview(file.content)
-        while rest:
-            rest = rest[os.write(descriptor, rest) :]
+        for piece in pieces:
+            rest = memoryview(piece)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
     finally:
         os.close(descriptor)
 
@@ -70,16 +112,29 @@ def remove(path: str) -> None:
         os.unlink(path)
         return
     os.chmod(path, 0o700)
-    folders = [path]
+    folders, files = [path], []
     for folder in folders:
         for entry in list(os.scandir(folder)):
             if not entry.is_dir(follow_symlinks=False):
-                os.unlink(entry.path)
+                files.append(entry.path)
                 continue
             os.chmod(entry.path, 0o700)
             folders.append(entry.path)
             if len(entry.path) > _LONG_PATH:
                 folders[-1] = tempfile.mkdtemp(dir=path)
                 os.rename(entry.path, folders[-1])
+    if len(files) < _MANY_FILES:
+        _unlink(files)
+    else:  # Deleting mostly waits on the disk.
+        with ThreadPoolExecutor(_DELETERS) as threads:
+            share = _MANY_FILES // _DELETERS
+            list(
+                threads.map(_unlink, (files[start : start + share] for start in range(0, len(files), share)))
+            )
     for folder in reversed(folders):
         os.rmdir(folder)
+
+
+def _unlink(files: list[str]) -> None:
+    for file in files:
+        os.unlink(file)

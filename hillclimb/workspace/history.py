@@ -1,7 +1,6 @@
 """The git history that an agent sees: one commit of the baseline's public files."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -52,8 +51,7 @@ def _send(stream: IO[bytes], path: str, source: str) -> None:
     if mode == SYMLINK:
         stream.write(os.readlink(os.fsencode(source)))
     else:
-        with open(source, "rb") as content:
-            shutil.copyfileobj(content, stream)
+        stream.writelines(disk.chunks(source))
 
 
 def dot_git(repository: Path, shared: Iterable[str]) -> dict[str, File]:

@@ -46,7 +46,9 @@ def edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
     head = _common_length(old, new)
     tail = _common_length(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if len(old) * len(new) <= _MAX_LINE_PAIRS:
+    if set(old).isdisjoint(new):
+        spans = [(0, len(old), 0, len(new))] if old or new else []
+    elif len(old) * len(new) <= _MAX_LINE_PAIRS:
         codes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         spans = [code[1:] for code in codes if code[0] != "equal"]
     else:

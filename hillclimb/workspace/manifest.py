@@ -35,8 +35,10 @@ class Entry(NamedTuple):
 def digest_at(path: str, mode: int) -> str:
     if mode == SYMLINK:
         return hashlib.sha256(os.readlink(os.fsencode(path))).hexdigest()
-    with open(path, "rb", buffering=0) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for chunk in disk.chunks(path):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 @frozen

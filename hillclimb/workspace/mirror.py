@@ -1,16 +1,15 @@
 """Keeps a folder equal to a plan, at the cost of one `lstat` for each path that nothing touched."""
 
 import os
-import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from hillclimb.workspace import disk
-from hillclimb.workspace.changeset import SYMLINK, File
+from hillclimb.workspace.changeset import File
 
 _FOLDER = stat.S_IFDIR | 0o755
+_CTIME = 0
 Found = dict[str, os.stat_result]
 
 
@@ -26,9 +25,7 @@ class Source(NamedTuple):
         if isinstance(self.content, File):
             disk.create(target, self.content)
         else:
-            shutil.copyfile(self.content, target, follow_symlinks=False)
-            if self.mode != SYMLINK:
-                os.chmod(target, self.mode & 0o777)
+            disk.copy(self.content, target, self.mode)
         disk.set_mtime(target, self.mtime)
 
     def is_at(self, target: str) -> bool:
@@ -36,14 +33,12 @@ class Source(NamedTuple):
         return disk.read(target) == expected
 
 
-@contextmanager
-def _opened(folder: str) -> Iterator[int]:
-    """Paths from an open folder are a fifth quicker to look up than whole ones."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+class Scan(NamedTuple):
+    intact: set[str]
+    """The files that are as they were placed."""
+    folders: Found
+    """Those that were entered."""
+    others: Found
 
 
 class Mirror:
@@ -56,44 +51,72 @@ class Mirror:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self._placed: dict[str, tuple[disk.Stamp, Source]] = {}
+        self.stamps: dict[str, disk.Stamp] = {}
+        """Of each file, as it was placed."""
+        self._sources: dict[str, Source] = {}
+        self._young: set[str] = set()
         self._listings: dict[str, tuple[disk.Stamp, list[str]]] = {}
         self._handed_out = 0
+        self._clock_is_behind = False
 
-    def scan(
-        self, plan: Mapping[str, Source], enter: Callable[[str], bool], untouched: Set[str] = frozenset()
-    ) -> tuple[set[str], Found, Found]:
-        """The files that are as planned, the folders entered, and all else that is there.
+    def scan(self, enter: Callable[[str], bool], untouched: Set[str] = frozenset()) -> Scan:
+        """Files that are known to be `untouched` are not looked at again."""
+        found = Scan(set(), {}, {})
+        pending = [("", self._own_root())]
+        placed, stamp, lstat = self.stamps.get, disk.stamp, os.lstat
+        # Paths from an open folder are a fifth quicker to look up than whole ones.
+        root = os.open(self.root, os.O_RDONLY)
+        try:
+            for folder, status in pending:
+                children = self._children(folder, status)
+                found.intact.update(children)
+                for path in children:
+                    if path not in untouched and placed(path) != stamp(status := lstat(path, dir_fd=root)):
+                        found.intact.remove(path)
+                        if stat.S_ISDIR(status.st_mode) and enter(path):
+                            found.folders[path] = status
+                            pending.append((path, status))
+                        else:
+                            found.others[path] = status
+        finally:
+            os.close(root)
+        for path in self._young & found.intact:
+            if not self._sources[path].is_at(target := f"{self.root}/{path}"):
+                found.intact.remove(path)
+                found.others[path] = os.lstat(target)
+        return found
 
-        Files that are known to be `untouched` are not looked at again.
-        """
-        intact: set[str] = set()
-        others: Found = {}
-        folders = {"": self._own_root()}
-        pending = [""]
-        base, placed, handed_out = self.root + "/", self._placed, self._handed_out
-        with _opened(self.root) as root:
-            while pending:
-                folder = pending.pop()
-                for path in self._children(folder, folders[folder]):
-                    if path in untouched and placed[path][1] is plan.get(path):
-                        intact.add(path)
-                        continue
-                    status = os.lstat(path, dir_fd=root)
-                    if (known := placed.get(path)) and known == (disk.stamp(status), plan.get(path)):
-                        if status.st_ctime_ns < handed_out or known[1].is_at(base + path):
-                            intact.add(path)
-                            continue
-                    elif stat.S_ISDIR(status.st_mode) and enter(path):
-                        folders[path] = status
-                        pending.append(path)
-                        continue
-                    others[path] = status
-        return intact, folders, others
+    def reset(self, plan: Mapping[str, Source], folders: Set[str], untouched: Set[str] = frozenset()) -> None:
+        """Leave exactly the plan's files, and these folders."""
+        intact, present, others = self.scan(folders.__contains__, untouched)
+        outdated = self.unlike(plan, intact)
+        for path in (*others, *outdated):
+            disk.remove(f"{self.root}/{path}")
+        intact.difference_update(outdated)
+        for path in self.stamps.keys() - intact if len(intact) < len(self.stamps) else ():
+            del self.stamps[path], self._sources[path]
+            self._young.discard(path)
+        self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders - present.keys())
+        # Only now is every file known to be right, so only here may the clock move on.
+        if self._young or self._clock_is_behind:
+            self._handed_out, self._clock_is_behind = _now(self.root.rpartition("/")[0]), False
+            self._young = {path for path in self._young if self.stamps[path][_CTIME] >= self._handed_out}
 
-    def stamps(self, paths: Iterable[str]) -> dict[str, disk.Stamp]:
-        """As these files were last left, with no look at the disk."""
-        return {path: self._placed[path][0] for path in paths}
+    def unlike(self, plan: Mapping[str, Source], files: Iterable[str]) -> list[str]:
+        """Those of the files that were placed by another plan."""
+        sources, planned = self._sources, plan.get
+        return [path for path in files if sources[path] is not planned(path)]
+
+    def fill(self, plan: Mapping[str, Source], files: Iterable[str], folders: Set[str]) -> None:
+        """Make these folders and files of the plan, where nothing may be yet."""
+        # Folders come first and `mkdir` follows no link, so no file can be written through one.
+        for folder in sorted(folders):
+            os.mkdir(f"{self.root}/{folder}", 0o755)
+        for path in sorted(files):
+            source, target = plan[path], f"{self.root}/{path}"
+            source.write(target)
+            self.stamps[path], self._sources[path] = disk.stamp(os.lstat(target)), source
+            self._young.add(path)
 
     def _own_root(self) -> os.stat_result:
         status = disk.status_of(self.root)
@@ -115,29 +138,14 @@ class Mirror:
         children = [prefix + name for name in os.listdir(f"{self.root}/{folder}")]
         if status.st_ctime_ns < self._handed_out:
             self._listings[folder] = stamp, children
+        else:
+            self._clock_is_behind = True
         return children
 
-    def reset(self, plan: Mapping[str, Source], folders: Set[str], untouched: Set[str] = frozenset()) -> None:
-        """Leave exactly the plan's files, and these folders."""
-        intact, present, others = self.scan(plan, folders.__contains__, untouched)
-        for path in others:
-            self._discard(path)
-        self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders - present.keys())
-        # Only now is every file known to be right, so only here may the clock move on.
-        clock = os.path.dirname(self.root)
+
+def _now(clock: str) -> int:
+    """The file system's time. Linux gives a finer one to a second change within a tick."""
+    for _ in range(2):
         os.utime(clock)
-        self._handed_out = os.stat(clock).st_ctime_ns
-
-    def fill(self, plan: Mapping[str, Source], files: Iterable[str], folders: Set[str]) -> None:
-        """Make these folders and files of the plan, where nothing may be yet."""
-        # Folders come first and `mkdir` follows no link, so no file can be written through one.
-        for folder in sorted(folders):
-            os.mkdir(f"{self.root}/{folder}", 0o755)
-        for path in files:
-            target = f"{self.root}/{path}"
-            plan[path].write(target)
-            self._placed[path] = disk.stamp(os.lstat(target)), plan[path]
-
-    def _discard(self, path: str) -> None:
-        self._placed.pop(path, None)
-        disk.remove(f"{self.root}/{path}")
+        now = os.stat(clock).st_ctime_ns
+    return now

@@ -81,6 +81,8 @@ class Scope:
         return tuple(path for path, protected in self._covered_files.items() if protected)
 
     def allows(self, path: str) -> bool:
+        if path in self._covered_files:
+            return not self._covered_files[path]
         return self._covered.match(path) and not self.is_protected(path)
 
     def is_protected(self, path: str) -> bool:
@@ -89,16 +91,19 @@ class Scope:
     def violation(self, changeset: Changeset) -> str | None:
         """Why this changeset is not allowed, if it is not."""
         for path in changeset.paths:
-            known = path in self.baseline.manifest.files and not self.baseline.is_private(path)
-            verb = "deletes" if path in changeset.deleted else "edits" if known else "adds"
-            if kind := self._protection(path):
-                return f"The change {verb} {path}, which is protected because it is {kind}."
-            if not self._covered.match(path):
-                return f"The change {verb} {path}, which is outside the scope ({', '.join(self.patterns)})."
+            if not self.allows(path):
+                return self._refusal(path, deleted=path in changeset.deleted)
             fixed = _outside_blocks(self.baseline.read(path))
             if fixed and fixed != _outside_blocks(changeset.files.get(path)):
                 return f"The change touches {path} outside its EVOLVE-BLOCK-START and EVOLVE-BLOCK-END lines."
         return unsafe_link(self.baseline, changeset)
+
+    def _refusal(self, path: str, *, deleted: bool) -> str:
+        known = path in self.baseline.manifest.files and not self.baseline.is_private(path)
+        verb = "deletes" if deleted else "edits" if known else "adds"
+        if kind := self._protection(path):
+            return f"The change {verb} {path}, which is protected because it is {kind}."
+        return f"The change {verb} {path}, which is outside the scope ({', '.join(self.patterns)})."
 
     def _protection(self, path: str) -> str | None:
         if self._frozen.match(path) or self.baseline.is_private(path):

@@ -1,9 +1,8 @@
 """Copies a project into a baseline's folder."""
 
 import os
-import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from attrs import evolve
@@ -28,9 +27,16 @@ def take(root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapp
     tree.mkdir(parents=True)
     for path in sorted(folders):
         (tree / path).mkdir()
-    now = time.time_ns()
-    files = {path: _copy(survey, path, sources[path], f"{tree}/{path}", now) for path in sorted(sources)}
-    history.record(folder / REPOSITORY, tree, (path for path in files if path not in private))
+    now, files = time.time_ns(), {}
+
+    def copied() -> Iterator[str]:
+        """One at a time, so that git takes each in while the next is copied."""
+        for path in sorted(sources):
+            files[path] = _copy(survey, path, sources[path], f"{tree}/{path}", now)
+            if path not in private:
+                yield path
+
+    history.record(folder / REPOSITORY, tree, copied())
     return Manifest(
         root=str(root),
         files=files,
@@ -78,6 +84,5 @@ def _copy(survey: Survey, path: str, file: File | None, target: str, now: int) -
     if file := file or (read_live(survey.root, path) if mode == SYMLINK else None):
         disk.create(target, file)
     else:
-        shutil.copyfile(f"{survey.root}/{path}", target)
-        os.chmod(target, mode & 0o777)
+        disk.copy(f"{survey.root}/{path}", target, mode)
     return Entry(mode, os.lstat(target).st_size, digest_at(target, mode), mtime)

@@ -60,7 +60,8 @@ def test_a_call_that_kills_its_worker_is_not_repeated_when_the_scheduler_retries
     plan = Plan.new(toy(tmp_path / "p"), options(cluster, command, settings={"search.executor": "threads"}))
     with plan.bench() as bench, tarfile.open(archive, "w") as tar:
         tar.add(bench.session.folder.baseline, ".")
-    order = Order("command", OperatorRequest(Operator.DRAFT, "", Path()), "candidates/c001/log", "c001")
+    request = OperatorRequest(Operator.DRAFT, "", Path())
+    order = Order("command", request, "c001", log_name="candidates/c001/log", timeout=60)
     # With no fleet to give up on it, the task waits for a new worker at the same address.
     with ThreadPoolExecutor(1) as thread, Client(cluster.address) as client:
         post = Post(client, worker.address, 1)

@@ -64,4 +64,4 @@ def test_another_machine_follows_and_steers_a_search_through_a_database_restart(
 
 
 def written(folder, candidate):
-    return any(Path(folder).glob(f"searches/*/candidates/{candidate}/changeset.json"))
+    return any(Path(folder).glob(f"searches/*/candidates/{candidate}/changeset"))

@@ -121,3 +121,10 @@ def test_only_failing_train_cases_reach_an_agent_and_pasting_them_is_rejected(tm
         1,
     )
     assert climb(problem, Scripted({"src/a": "yes\n"}), 1).summary()["holdout_reads"] == 2
+
+
+def test_a_template_that_does_not_parse_is_refused_before_any_call(tmp_path):
+    agent = Scripted()
+    with pytest.raises(hillclimb.UsageError, match=r"ensemble\.md\.j2 is broken"):
+        climb(toy(tmp_path, {"prompts/ensemble.md.j2": "{% if %}"}, prompts="prompts"), agent, 1)
+    assert not agent.prompts

@@ -249,3 +249,11 @@ def test_a_measure_that_runs_files_from_elsewhere_is_refused(bench, tmp_path):
     assert not made.rig.depends_on_scope(made.standard, 1, True)
     timed = bench(SCRIPT, time=f"sh {tmp_path}/original.sh", guard="true", sandbox="auto")
     assert not timed.rig.depends_on_scope(timed.standard, 0.001, False)
+
+
+def test_a_large_scope_is_probed_through_the_files_that_were_read(bench):
+    files = {f"src/{number}.txt": "2" for number in range(300)}
+    made = bench(files, measure="cat src/7.*")
+    assert made.rig.depends_on_scope(made.standard, 2, True)
+    blind = bench(files, guard="cat src/7.*", measure="echo 2")
+    assert not blind.rig.depends_on_scope(blind.standard, 2, True)

@@ -53,12 +53,12 @@ DAMAGES = {
         "commands",
     ),
     "an edited candidate": (
-        lambda result: replace(result.folder.candidate("c001") / "file-0", "2", "9"),
+        lambda result: replace(result.folder.candidate("c001") / "changeset", "\n2", "\n9"),
         "candidates",
         "c001",
     ),
     "a lost candidate": (
-        lambda result: (result.folder.candidate("c001") / "changeset.json").unlink(),
+        lambda result: (result.folder.candidate("c001") / "changeset").unlink(),
         "candidates",
         "c001",
     ),

@@ -18,7 +18,7 @@ from tests.support.trees import change, commit_all, contents, git, link, pool_of
 
 
 def captured(baseline, files):
-    with pool_of(baseline, git=False).lease(change(deleted=baseline.paths)) as workspace:
+    with pool_of(baseline).lease(change(deleted=baseline.paths)) as workspace:
         write(workspace.path, files)
         return workspace.changes()
 
@@ -40,7 +40,7 @@ def test_a_changeset_survives_saving_splitting_and_applying(tmp_path_factory, ol
     folder = tmp_path_factory.mktemp("apply")
     baseline = snapshot(folder, old)
     changeset = captured(baseline, new)
-    changeset.save(folder / "saved")
+    (folder / "saved").write_bytes(b"".join(changeset.packed()))
     assert Changeset.load(folder / "saved") == assemble(baseline, parts(baseline, changeset)) == changeset
     if changeset.paths:
         apply(baseline, changeset)
@@ -50,10 +50,11 @@ def test_a_changeset_survives_saving_splitting_and_applying(tmp_path_factory, ol
 
 
 def test_altered_files_and_unsafe_paths_are_refused(tmp_path):
-    change({"a": "1"}).save(tmp_path)
-    (tmp_path / "file-0").write_text("2")
-    with pytest.raises(RecordError, match="altered"):
-        Changeset.load(tmp_path)
+    index, _ = change({"a": "1"}).packed()
+    for content in (b"2", b"", b"11"):
+        (tmp_path / "saved").write_bytes(index + content)
+        with pytest.raises(RecordError, match="altered"):
+            Changeset.load(tmp_path / "saved")
     for path in ("../a", "/a", "a/.GIT/config"):
         with pytest.raises(ValueError, match="plain path"):
             change({path: ""})

@@ -83,7 +83,7 @@ def test_the_baseline_s_rules_decide_what_is_captured(tmp_path):
         write(
             workspace.path, counted | dict.fromkeys(["a.log", "__pycache__/a", ".venv/y", "v/pyvenv.cfg"], "")
         )
-        assert workspace.changes() == Workspace.at(baseline, workspace.path).changes() == change(counted)
+        assert workspace.changes() == Workspace(baseline, workspace.path).changes() == change(counted)
         assert "private" in Scope(baseline, ["**", "key"]).violation(workspace.changes())
         os.truncate(workspace.path / "new.py", 2**30)
         with pytest.raises(TooLarge, match="100 MB"):
@@ -105,7 +105,7 @@ def test_dependencies_are_linked_and_links_back_lead_to_the_candidate(tmp_path):
 
 def test_make_rebuilds_only_what_changed_and_never_keeps_another_candidate_s_build(tmp_path):
     rules = "all: out/a out/b\nout/%: %\n\t@mkdir -p out; cp $< $@; echo $<\n"
-    pool = pool_of(snapshot(tmp_path, {"Makefile": rules, "a": "1", "b": "1"}, cache=["out"]), cache=["out"])
+    pool = pool_of(snapshot(tmp_path, {"Makefile": rules, "a": "1", "b": "1"}, cache=["out"]))
     with pool.lease(Changeset()) as workspace:
         sh(workspace.path, "make -s")
         pool.keep_build(workspace)
@@ -113,3 +113,12 @@ def test_make_rebuilds_only_what_changed_and_never_keeps_another_candidate_s_bui
         with pool.lease(change(files)) as workspace:
             assert sh(workspace.path, "make -s; cat out/a out/b") == output
             assert workspace.changes() == change(files)
+
+
+def test_a_heap_of_files_is_removed_without_following_its_links(tmp_path):
+    outside = write(tmp_path / "outside", {"a": "mine"})
+    pool = pool_of(snapshot(tmp_path, {"a": "1"}))
+    with pool.lease(Changeset()) as workspace:
+        sh(workspace.path, f"mkdir heap; cd heap; seq 2500 | xargs touch; ln -s {outside} way")
+    assert not (pool.acquire(Changeset()).path / "heap").exists()
+    assert (outside / "a").read_text() == "mine"

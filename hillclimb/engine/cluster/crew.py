@@ -18,8 +18,9 @@ from hillclimb.engine.cluster.local import local_cluster
 from hillclimb.engine.cluster.post import Post, WorkerLost
 from hillclimb.engine.cluster.station import Kit, keys_of
 from hillclimb.engine.crew import Arguments, Job, Needs, Outcome
+from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
-from hillclimb.engine.workshop import WORKER_LOST, Delivery, Order, Workshop, note_workdir
+from hillclimb.engine.workshop import WORKER_LOST, Delivery, Order, Workshop
 from hillclimb.errors import Blocked, InfrastructureFault, UsageError
 from hillclimb.evaluation.keep.exact import alike
 from hillclimb.evaluation.readings import settle
@@ -103,7 +104,7 @@ class ClusterCrew:
                 if order.candidate:
                     # If the engine dies now, the next one has to see that this call was bought.
                     nowhere = self._folder.work / "on-a-worker"
-                    note_workdir(self._folder.candidate(order.candidate), nowhere, nowhere)
+                    Dossier(self._folder, order.candidate).note_workspace(nowhere, nowhere)
                     (self._folder.path / order.log_name).touch()
                 return cast(Delivery, self._send(post, job, order))
         except WorkerLost:
@@ -133,7 +134,7 @@ class ClusterCrew:
         self._costs += filter(None, [receipt.cost_usd])
         # Before the logs, which tell a later engine that the call has finished.
         if isinstance(receipt.value, Delivery) and receipt.value.changeset is not None:
-            receipt.value.changeset.save(self._folder.candidate(args[0].candidate))
+            Dossier(self._folder, args[0].candidate).save(receipt.value.changeset)
         for name, content in receipt.logs.items():
             log: Path = self._folder.path / name
             log.parent.mkdir(parents=True, exist_ok=True)
