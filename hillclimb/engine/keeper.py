@@ -41,7 +41,7 @@ class Keeper:
         if not self._gating.acquire(blocking=False):
             return
         try:
-            while self._session.referee.gate_due(final=final):
+            while self._session.referee.gate_due(final=final) and self._affords_a_read(final):
                 on_wait()
                 self.gate(self._state.leader.id)
             if not final:
@@ -51,7 +51,10 @@ class Keeper:
 
     def gate(self, candidate: str) -> Decision:
         session, referee = self._session, self._session.referee
-        meter = self._gauge.meter(Stage.GATE, lambda: referee.reserve(gate=False))
+        meter = self._gauge.meter(Stage.GATE, lambda: self._promised() + referee.reserve(gate=False))
+        if meter.runs_left() < referee.fewest_runs():
+            # Without a proof there would be nothing to close.
+            meter = self._gauge.meter(Stage.GATE, self._promised)
         with self._gauge.lane.held():
             if referee.is_read():
                 session.ledger.record(GateOpened(candidate))
@@ -116,6 +119,20 @@ class Keeper:
     def has_holdout(self) -> bool:
         cases = self._session.cases
         return bool(cases and cases.split(Split.HOLDOUT))
+
+    def _affords_a_read(self, final: bool) -> bool:
+        """Preflight keeps room for one, but not for a measure that turns out to be noisy only later."""
+        runs = self._gauge.meter(Stage.GATE, self._promised).runs_left()
+        affords = runs >= self._session.referee.fewest_runs()
+        if final and not affords:
+            self._session.notify(
+                f"The budget has too few runs left to prove a gain for {self._state.leader.id}."
+            )
+        return affords
+
+    def _promised(self) -> int:
+        """Each candidate in flight gets a run, whatever the budget."""
+        return len(self._state.board.in_flight)
 
     def _count_holdout_read(self) -> int:
         tally = problem_folder(self._session.problem.root) / "holdout-reads"

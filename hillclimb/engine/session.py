@@ -214,6 +214,9 @@ class Session:
         self.store.record_search(self.meta)
         self.ledger.record(Resumed(self.settings.budget.or_default(), self.settings.search.parallel))
 
+    def notify(self, text: str) -> None:
+        _notice(self.ledger, text)
+
     def close(self) -> None:
         self._resources.close()
 

@@ -1,3 +1,5 @@
+import itertools
+import random
 import re
 import threading
 import time
@@ -53,6 +55,23 @@ def test_the_closing_fits_inside_the_budget_of_runs(tmp_path):
     summary = climb(toy(tmp_path), Scripted(), budget=Budget(measure_runs=40)).summary()
     assert (summary["stop_reason"], summary["closed"]) == ("measure_runs", True)
     assert 30 < summary["measure_runs"] <= 40
+
+
+@pytest.mark.parametrize("parallel", [1, 4])
+@pytest.mark.parametrize("steady_runs", [8, 14, 20])
+def test_a_measure_that_turns_noisy_stays_inside_the_budget_of_runs(tmp_path, parallel, steady_runs):
+    noise, runs = random.Random(steady_runs), itertools.count()
+
+    def measure(folder):
+        return noise.gauss() * (next(runs) >= steady_runs) + float((folder / "src/a").read_text())
+
+    agent = Scripted(
+        lambda request: write(request.workdir, {"src/a": f"{len(agent.requests)}.{request.seed}"})
+    )
+    problem = hillclimb.Problem(root=toy(tmp_path), goal="Up", scope="src", measure=measure, direction="max")
+    summary = climb(problem, agent, budget=Budget(measure_runs=30), parallel=parallel).summary()
+    assert not summary["deterministic"]
+    assert summary["measure_runs"] == next(runs) <= 30
 
 
 def test_the_time_budget_ends_a_measure_that_would_never_end(tmp_path):

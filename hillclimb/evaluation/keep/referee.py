@@ -66,10 +66,17 @@ class Referee:
         steady = all(terms.is_steady(name, BASELINE) for name in terms.problem.hold)
         return self._state.noisy or bool(terms.units) or not steady
 
+    def fewest_runs(self) -> int:
+        """With fewer than these, the next read of a noisy gate could not pass, however clear the gain."""
+        level = self._level(self._state.reads_since_keep + 1)
+        if not (self._state.noisy and level):
+            return 0
+        return 2 if self._terms.by_case else 2 * stats.fewest_pairs(level)
+
     def gate(self, meter: Meter, candidate: str) -> Decision:
         """Decide whether a candidate replaces the best."""
         state, terms, rule = self._state, self._terms, self._rule(meter)
-        level = stats.level(max(1, state.reads_since_keep), terms.keep.alpha, self._plan.reads)
+        level = self._level(max(1, state.reads_since_keep))
         match = terms.match(Stage.GATE, candidate, state.best.id, level)
         if not level:
             return match.decide(Reason.WITHIN_NOISE, "Earlier reads have spent the whole error allowance.")
@@ -127,6 +134,9 @@ class Referee:
     def _plan(self) -> Calibration:
         assert self._state.calibration
         return self._state.calibration
+
+    def _level(self, read: int) -> float:
+        return stats.level(read, self._terms.keep.alpha, self._plan.reads)
 
     def _rule(self, meter: Meter) -> Rule:
         if self._terms.by_case:
