@@ -58,7 +58,7 @@ def report(name, results):
         f"{name}: {len(gains)} of {len(results)} improved, by {median(gains or [0]):.1%};",
         f"baseline {1000 * median(plan.score for plan in plans):.0f} ms,",
         f"noise {median(plan.noise / plan.score for plan in plans):.1%},",
-        f"{median(result.state.measure_runs for result in results):.0f} runs,",
+        f"{median(result.state.spent.measure_runs for result in results):.0f} runs,",
         f"load {os.getloadavg()[0]:.1f}",
         flush=True,
     )

@@ -54,6 +54,11 @@ class Cancelled(HillclimbError):
     exit_code = 130
 
 
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise UsageError(message)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
     import difflib

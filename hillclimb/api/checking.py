@@ -6,14 +6,14 @@ from typing import Any, Unpack
 from attrs import evolve
 
 from hillclimb.api import catalog, sidelines
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.options import Options, Source
+from hillclimb.api.plan import Plan
 from hillclimb.api.reference import Reference, holds_reference
 from hillclimb.api.result import Result
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.proposer import bring_in
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import Crashed, regression
-from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Decided
 from hillclimb.model.evidence import Decision, Reason, Stage
@@ -134,7 +134,7 @@ def _judge(bench: Bench, tree: str) -> Decision:
     session = bench.session
     if failure := bench.gauge.guard(tree):
         return sidelines.refusal(tree, Reason.GUARD_FAILED, failure)
-    terms = Terms(session.state, session.problem, session.settings.keep, session.cases)
+    terms = session.referee.terms
     try:
         while (
             decision := regression.judge(terms, bench.gauge.meter(Stage.GATE), tree)

@@ -9,10 +9,10 @@ from typing import Any, Unpack
 from attrs import asdict, evolve, filters
 
 from hillclimb.api.catalog import SIDE_LABEL
-from hillclimb.api.plan import Options, Plan, Source, needs_judge, with_settings
+from hillclimb.api.options import Options, Source, with_settings
+from hillclimb.api.plan import Plan, needs_judge
 from hillclimb.api.result import Result
 from hillclimb.api.search import Search, run_to_end
-from hillclimb.engine.carry import copied
 from hillclimb.engine.session import new_run
 from hillclimb.errors import Blocked, UsageError
 from hillclimb.evaluation.keep.stats import mean_gain
@@ -21,6 +21,7 @@ from hillclimb.model.evidence import Gain
 from hillclimb.model.records import SearchState
 from hillclimb.problem.load import parse_override
 from hillclimb.protocols import SearchPolicy
+from hillclimb.workspace.derive import copied
 
 DEFAULT_REPEATS = 5
 

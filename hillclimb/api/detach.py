@@ -42,7 +42,7 @@ def detach(search: Search) -> Result:
             state = handed_over.state
             if state.calibration or (not ended and time.monotonic() > deadline):
                 return handed_over
-            if ended and state.ended and not state.calls:
+            if ended and state.ended and not state.spent.calls:
                 erase(result.store, result.id)
                 raise UsageError(state.ended.message)
         if ended:

@@ -3,36 +3,31 @@
 import json
 import math
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Unpack
 
-from hillclimb.api.cases import cases_in, gist, problem_with_cases, require_gradable, spend
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.cases import cases_in, problem_with_cases
+from hillclimb.api.examination import spend
+from hillclimb.api.logs import CALL_CASES, Piece, batches, read_logs
+from hillclimb.api.options import Options, Source
+from hillclimb.api.plan import Plan
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import problem_folder
 from hillclimb.engine.panel import TEXT, schema
-from hillclimb.errors import InfrastructureFault, UsageError, suggestion
+from hillclimb.errors import InfrastructureFault, UsageError, require, suggestion
+from hillclimb.evaluation.checks import require_gradable
 from hillclimb.model.text import printable
 from hillclimb.model.trial import Split
-from hillclimb.problem.case import Case
+from hillclimb.problem.case import Case, gist
 from hillclimb.problem.cases import append_cases
-from hillclimb.problem.convert import require
 from hillclimb.problem.rows import read_rows
 from hillclimb.problem.spec import Problem
 
-LOG_FILES, LOG_MB = 2000, 2
-CALL_CHARACTERS = 100_000
-CALL_CASES = 50
-"""The most that one answer is asked to hold."""
-_FEWEST_CHARACTERS = 2500
 KINDS = ("failing", "passing", "refusal")
 
-Piece = tuple[str, str]
-"""A file's name, and its text or a part of it."""
 Row = dict[str, Any]
 
 
@@ -43,10 +38,10 @@ def mine_cases(
     require(count > 0, f"count must be above zero, not {count}.")
     loaded, path = problem_with_cases(problem, options)
     place = Path(logs).expanduser().resolve()
-    texts, skipped = _read_logs(place, loaded)
+    texts, skipped = read_logs(place, loaded)
     known = cases_in(path)
     drafter = _Drafter(loaded, place, texts, known)
-    waiting = _batches(texts, count)
+    waiting = batches(texts, count)
     with _plan(problem, loaded, options).bench() as bench:
         stopped = ""
         while waiting and not (stopped := _why_stop(bench, count - len(drafter.drafted))):
@@ -123,63 +118,12 @@ def _plan(source: Source, problem: Problem, options: Options) -> Plan:
 
 def _why_stop(bench: Bench, wanted: int) -> str:
     state = bench.session.state
-    next_call = state.cost_usd / max(1, len(state.calls))
-    if state.budget.cost and state.cost_usd + next_call > state.budget.cost * (1 + 1e-9):
+    next_call = state.spent.cost_usd / max(1, len(state.spent.calls))
+    if state.budget.cost and state.spent.cost_usd + next_call > state.budget.cost * (1 + 1e-9):
         return f"Another call would pass the cost budget of ${state.budget.cost:g}."
     if bench.allowance.seconds_left() <= 0:
         return "The time budget is spent."
     return "" if wanted > 0 else "There are as many drafts as --count asks for."
-
-
-def _read_logs(place: Path, problem: Problem) -> tuple[dict[str, str], list[str]]:
-    """The texts by name, and the names of files that are not text."""
-    require(place.exists(), f"There is no folder or file {place}.")
-    apart = "Searches hide mined logs from agents, so move the logs to a folder of their own."
-    for needed in (*problem.scope, problem.cases or ""):
-        inside = (problem.root / needed.lstrip("/")).is_relative_to(place)
-        require(not inside, f"{place} holds {needed}, which a search needs. {apart}")
-    texts, skipped, size = {}, [], 0
-    for number, file in enumerate(_files(place), 1):
-        size += file.stat().st_size
-        require(
-            number <= LOG_FILES and size <= LOG_MB << 20,
-            f"{place} is over the limit of {LOG_FILES:,} files or {LOG_MB} MB. Mine it a part at a time.",
-        )
-        name = printable(file.name if file == place else file.relative_to(place).as_posix())
-        text = file.read_text("utf-8-sig", errors="replace")
-        if "\0" in text:
-            skipped.append(name)
-        elif text.strip():
-            texts[name] = text
-    require(texts, f"{place} holds no UTF-8 text to draft cases from.")
-    return texts, skipped
-
-
-def _files(place: Path) -> Iterator[Path]:
-    """No hidden files and no links, for all of it goes to a model."""
-    if place.is_file():
-        yield place
-    elif place.is_dir():
-        for entry in sorted(place.iterdir()):
-            if not entry.name.startswith(".") and not entry.is_symlink():
-                yield from _files(entry)
-
-
-def _batches(texts: Mapping[str, str], count: int) -> list[list[Piece]]:
-    """What each call reads. Only a file too long for one call is cut, between lines where it can be."""
-    even_share = sum(map(len, texts.values())) * CALL_CASES // count
-    size = min(max(even_share, _FEWEST_CHARACTERS), CALL_CHARACTERS)
-    lines = re.compile(rf"[^\n]{{1,{CALL_CHARACTERS}}}\n?|\n")
-    batches: list[dict[str, list[str]]] = []
-    room = 0
-    for name, text in texts.items():
-        for part in lines.findall(text) if len(text) > size else [text]:
-            if room <= 0:
-                batches.append({})
-                room = size
-            batches[-1].setdefault(name, []).append(part)
-            room -= len(part)
-    return [[(name, "".join(parts)) for name, parts in batch.items()] for batch in batches]
 
 
 class _Drafter:

@@ -1,23 +1,21 @@
 """Resolves a caller's names and objects into the parts of a search."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
-from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, cast
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
 from hillclimb import policies, registry, stores
 from hillclimb.api.catalog import SIDE_LABEL, remember_store
+from hillclimb.api.options import Options, Source, holds_object, overrides_of
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import data_folder
 from hillclimb.engine.roster import Roster, default_judges, default_proposer
 from hillclimb.engine.session import Session, Setup, erase, new_id
 from hillclimb.errors import InfrastructureFault, UsageError
-from hillclimb.model.budget import Budget
 from hillclimb.model.events import Event, Parked
 from hillclimb.model.records import SearchMeta
 from hillclimb.problem import load as problems
@@ -26,34 +24,6 @@ from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
 from hillclimb.protocols import Agent, DataStore, SearchPolicy
 from hillclimb.workspace import Baseline
-
-Source = str | PathLike[str] | Problem
-Agents = str | Agent | Sequence[str | Agent]
-
-_SETTING_OF = {
-    "policy": "search.policy",
-    "agent": "search.agents",
-    "judge": "judge.agents",
-    "parallel": "search.parallel",
-    "seed": "search.seed",
-    "store": "store.backend",
-    "sandbox": "sandbox",
-}
-
-
-class Options(TypedDict, total=False):
-    """Keywords that override the problem's own settings. None overrides nothing."""
-
-    policy: str | SearchPolicy | None
-    agent: Agents | None
-    judge: Agents | None
-    store: str | DataStore | None
-    budget: Budget | None
-    parallel: int | None
-    seed: int | None
-    sandbox: str | None
-    settings: Mapping[str, Any] | None
-    """Any other setting by its dotted key, as `--set` takes it."""
 
 
 @frozen
@@ -69,7 +39,7 @@ class Plan:
 
     @classmethod
     def new(cls, source: Source, options: Options, *, proposing: bool = True) -> "Plan":
-        overrides, objects = _overrides(options)
+        overrides, objects = overrides_of(options)
         problem, settings = problems.load(source if isinstance(source, Problem) else Path(source), overrides)
         search = settings.search
         agents = (search.agents or (default_proposer(),)) if proposing else ()
@@ -96,7 +66,7 @@ class Plan:
 
     @classmethod
     def stored(cls, meta: SearchMeta, options: Options, *, proposing: bool = True) -> "Plan":
-        overrides, objects = _overrides(options)
+        overrides, objects = overrides_of(options)
         given = {key for key, value in options.items() if value is not None} | overrides.keys()
         given |= set() if proposing else {"policy", "agent", "store"}
         if missing := [name for name in meta.in_process if name not in given]:
@@ -118,7 +88,7 @@ class Plan:
             raise UsageError("A council needs two or more judges. Name each with `--judge NAME[:MODEL]`.")
         if settings.budget.cost:
             roster.require_known_cost()
-        in_process = [key for key in ("policy", "agent", "judge", "store") if _holds_object(options.get(key))]
+        in_process = [key for key in ("policy", "agent", "judge", "store") if holds_object(options.get(key))]
         in_process += ["measure"] if callable(problem.measure) else []
         if in_process and settings.search.executor != "threads":
             raise UsageError(
@@ -173,17 +143,6 @@ class Plan:
             erase(store, session.meta.key)
 
 
-def with_settings(options: Options, settings: Mapping[str, Any]) -> Options:
-    """The same options, but that these settings win over them, and over the keywords that stand for them."""
-    kept = {name: value for name, value in options.items() if _SETTING_OF.get(name) not in settings}
-    merged = {**(options.get("settings") or {}), **_limits(options.get("budget")), **settings}
-    return cast(Options, kept | {"budget": None, "settings": merged})
-
-
-def _limits(budget: Budget | None) -> dict[str, float]:
-    return {f"budget.{key}": limit for key, limit in asdict(budget or Budget()).items() if limit is not None}
-
-
 def _refuse_to_wait(event: Event) -> None:
     """A search sits out an outage of its measure. Whoever waits on a bench is better told of it."""
     if isinstance(event, Parked) and event.on == "infrastructure":
@@ -194,50 +153,6 @@ def _as_in_a_search(settings: Settings, agents: tuple[str, ...]) -> Settings:
     with suppress(UsageError):
         agents = agents or (default_proposer(),)
     return evolve(settings, search=evolve(settings.search, agents=agents))
-
-
-def _overrides(options: Options) -> tuple[dict[str, Any], dict[str, Agent]]:
-    """Settings by dotted key, and the agents that were given as objects, by name."""
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise UsageError(f"Unknown keyword {min(unknown)!r}. Known: {', '.join(Options.__annotations__)}.")
-    objects: dict[str, Agent] = {}
-    policy, store, budget = options.get("policy"), options.get("store"), options.get("budget")
-    for value, seam in ((policy, SearchPolicy), (store, DataStore), (budget, Budget)):
-        if not (value is None or isinstance(value, seam) or (isinstance(value, str) and seam is not Budget)):
-            raise UsageError(f"{value!r} is not a {seam.__name__}.")
-    names = {
-        "policy": policy if policy is None or isinstance(policy, str) else policy.name,
-        "agent": _names(options.get("agent"), objects),
-        "judge": _names(options.get("judge"), objects),
-        "store": store if isinstance(store, str) else None,
-    }
-    named = {key: names.get(keyword, options.get(keyword)) for keyword, key in _SETTING_OF.items()}
-    given = {key: value for key, value in named.items() if value is not None}
-    return {**(options.get("settings") or {}), **given, **_limits(budget)}, objects
-
-
-def _names(given: Agents | None, objects: dict[str, Agent]) -> list[str] | None:
-    names = []
-    for agent in _listed(given):
-        if isinstance(agent, str):
-            names.append(agent)
-        elif not isinstance(agent, Agent) or isinstance(agent, type):
-            raise UsageError(f"{agent!r} is not an agent: it needs a `name` and an `invoke(request)` method.")
-        else:
-            name = (
-                agent.name if objects.get(agent.name, agent) is agent else f"{agent.name}-{len(objects) + 1}"
-            )
-            objects[name] = agent
-            names.append(name)
-    return names or None
-
-
-def _listed(given: Any) -> Sequence[Any]:
-    return given if isinstance(given, list | tuple) else () if given is None else (given,)
-
-
-def _holds_object(given: Any) -> bool:
-    return not all(isinstance(each, str) for each in _listed(given))
 
 
 def needs_judge(problem: Problem) -> bool:

@@ -97,7 +97,7 @@ class Result:
     def elapsed(self) -> float:
         """Seconds for which the search has run."""
         if self.state.ended:
-            return self.state.elapsed
+            return self.state.spent.seconds
         beat = self._status
         return float(beat.summary["seconds"] + time.time() - beat.heartbeat) if beat else self.ledger.now()
 

@@ -8,11 +8,12 @@ from types import FrameType, TracebackType
 from typing import Self, Unpack
 
 from hillclimb.api import catalog
-from hillclimb.api.plan import Options, Plan, Source, needs_judge
+from hillclimb.api.options import Options, Source, overrides_of
+from hillclimb.api.plan import Plan, needs_judge
 from hillclimb.api.result import Result
-from hillclimb.engine.carry import carry_over
 from hillclimb.engine.climb import Climb
 from hillclimb.engine.digest import Digest
+from hillclimb.engine.proposer import carry_over
 from hillclimb.engine.session import Session, erase, new_run
 from hillclimb.errors import UsageError
 from hillclimb.model.candidate import Candidate
@@ -180,7 +181,7 @@ class Search:
         finally:
             session.close()
         if climb.error:
-            if self._new and isinstance(climb.error, UsageError) and not session.state.calls:
+            if self._new and isinstance(climb.error, UsageError) and not session.state.spent.calls:
                 erase(session.store, session.meta.key)
             raise climb.error
         return self.result
@@ -229,9 +230,15 @@ def resume(
 ) -> Result:
     """Go on with a search; by default, the latest. One that has finished is returned as it is."""
     stored = catalog.load(search, options.get("store"))
-    if stored.summary()["state"] == SearchState.FINISHED and not options.get("budget"):
+    if needs_no_resuming(stored, options):
         return stored
     return run_to_end(Search.resume(stored.id, **options).listen(on_event))
+
+
+def needs_no_resuming(stored: Result, options: Options) -> bool:
+    """A finished search does not. Asking it to spend more is an error, which resuming will raise."""
+    spends_more = any(key.startswith("budget") for key in overrides_of(options)[0])
+    return stored.summary()["state"] == SearchState.FINISHED and not spends_more
 
 
 def run_to_end(search: Search) -> Result:

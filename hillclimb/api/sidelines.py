@@ -13,7 +13,6 @@ from hillclimb.api import catalog
 from hillclimb.api.plan import Plan
 from hillclimb.api.result import Result
 from hillclimb.engine import instrument, preflight
-from hillclimb.engine.carry import amended
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.folders import problem_folder
 from hillclimb.engine.privacy import take_snapshot
@@ -28,6 +27,7 @@ from hillclimb.model.trial import Split
 from hillclimb.problem.spec import Problem
 from hillclimb.report.explain import why
 from hillclimb.workspace import Baseline, File, Scope
+from hillclimb.workspace.derive import amended
 
 Versions = Mapping[str, File | None]
 
@@ -142,7 +142,7 @@ def findings(bench: Bench, decision: Decision) -> dict[str, Any]:
         "metric": state.terms.metric,
         "direction": state.terms.direction,
         "timed": state.terms.timed,
-        "measure_runs": state.measure_runs,
-        "cost_usd": None if state.unpriced_calls else round(state.cost_usd, 6),
+        "measure_runs": state.spent.measure_runs,
+        "cost_usd": state.spent.total_usd,
         "sandbox": state.terms.sandbox,
     }

@@ -10,14 +10,15 @@ from typing import Any, Unpack
 
 from attrs import asdict
 
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.options import Options, Source
+from hillclimb.api.plan import Plan
 from hillclimb.api.search import Search
 from hillclimb.engine import preflight
 from hillclimb.errors import UsageError, suggestion
 from hillclimb.model.candidate import BASELINE
 from hillclimb.problem.load import FILE_NAME, load
 from hillclimb.problem.starter import starter_toml
-from hillclimb.report.text import preflight_text
+from hillclimb.report.progress import preflight_text
 
 DEMO_ATTEMPTS = 40
 _PACKAGE = Path(__file__).parent.parent

@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 from hillclimb.api import catalog
 from hillclimb.api.checking import check_against, last_win, plan_for
-from hillclimb.api.plan import Options, Plan
+from hillclimb.api.options import Options
+from hillclimb.api.plan import Plan
 from hillclimb.api.reference import Reference
 from hillclimb.api.result import Result
 from hillclimb.engine.folders import data_folder
 from hillclimb.errors import HillclimbError, UsageError
 from hillclimb.evaluation.keep.cases import passes
-from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.trial import Split
 from hillclimb.problem.load import READERS
@@ -72,9 +72,7 @@ def _standing(plan: Plan) -> dict[str, Any]:
     """From one run on train. Headroom is the share of the way to the target, or to full marks."""
     with plan.bench() as bench:
         bench.gauge.establish()
-        session = bench.session
-        state, target = session.state, plan.problem.target
-        sign = Terms(state, plan.problem, plan.settings.keep, session.cases).case_sign
+    state, target, sign = bench.session.state, plan.problem.target, plan.problem.case_sign
     trial = state.trials[BASELINE, Split.TRAIN][0]
     score, marks = trial.score or 0.0, list(trial.cases.values())
     found: dict[str, Any] = {"score": score, "metric": state.terms.metric, "timed": state.terms.timed}

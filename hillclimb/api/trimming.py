@@ -8,10 +8,10 @@ from attrs import asdict, evolve
 
 from hillclimb import workspace
 from hillclimb.api import catalog, sidelines
-from hillclimb.api.plan import Options, Plan
+from hillclimb.api.options import Options
+from hillclimb.api.plan import Plan
 from hillclimb.api.result import Result
 from hillclimb.engine import instrument, preflight
-from hillclimb.engine.carry import copied
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.proposer import bring_in
 from hillclimb.errors import UsageError
@@ -20,6 +20,7 @@ from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Gain, Reason, Stage
 from hillclimb.model.trial import Split
 from hillclimb.workspace import Changeset
+from hillclimb.workspace.derive import copied
 from hillclimb.workspace.pieces import changes_of, joined, label
 
 PATCH_NAME = "trimmed.patch"

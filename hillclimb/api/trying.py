@@ -3,14 +3,15 @@
 from typing import Any, Unpack
 
 from hillclimb.api import sidelines
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.options import Options, Source
+from hillclimb.api.plan import Plan
 from hillclimb.engine.climb import Bench
 from hillclimb.engine.proposer import bring_in
 from hillclimb.errors import UsageError
 from hillclimb.model.candidate import BASELINE, Status
 from hillclimb.model.evidence import Reason
+from hillclimb.model.text import some
 from hillclimb.problem.load import FILE_NAME
-from hillclimb.report.explain import some
 from hillclimb.workspace import Changeset, Scope, git
 from hillclimb.workspace.changeset import parents
 

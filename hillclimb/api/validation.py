@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Unpack
 
-from hillclimb.api.cases import Examination, problem_with_cases, require_gradable, spend
-from hillclimb.api.plan import Options, Plan, Source
+from hillclimb.api.cases import problem_with_cases
+from hillclimb.api.examination import Examination, spend
+from hillclimb.api.options import Options, Source
+from hillclimb.api.plan import Plan
 from hillclimb.engine.climb import Bench
-from hillclimb.evaluation.checks import checks_of
+from hillclimb.errors import require
+from hillclimb.evaluation.checks import checks_of, require_gradable
 from hillclimb.evaluation.rig import Claim
-from hillclimb.evaluation.scores import as_text
+from hillclimb.model.text import as_text
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
 from hillclimb.problem.cases import read_cases
-from hillclimb.problem.convert import require
 
 LEAST_AGREEMENT = 0.8
 SAMPLED_CASES = 10
@@ -48,6 +50,7 @@ def validate_cases(problem: Source = ".", *, repeat: int = 2, **options: Unpack[
         "origins": dict(Counter(case.origin for case in cases.cases if case.origin)),
         "exemplars": len(exemplars),
         "agreement": agreement,
+        "least_agreement": LEAST_AGREEMENT,
         **found,
     }
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,6 @@ import click
 
 import hillclimb
 from hillclimb.cli import shared
-
-Found = Mapping[str, Any]
 
 _INPUT_LIMIT_MB = 10
 
@@ -94,12 +91,14 @@ def _check(text: str) -> Any:
 @_call_options
 def mine(logs: str | None, problem: str, count: int, accept: str | None, as_json: bool, **flags: Any) -> None:
     """Have an agent draft cases from LOGS, a folder or a file. Without LOGS, list the drafts."""
+    from hillclimb.report.cases import draft_lines
+
     options = shared.options_from(flags)
     if logs:
         found = hillclimb.mine_cases(logs, problem, count=count, **options)
     else:
         found = hillclimb.draft_cases(problem, **options)
-    lines = [*_draft_lines(found)] if logs or accept is None else []
+    lines = [*draft_lines(found)] if logs or accept is None else []
     if accept is not None:
         ids = None if accept.lower() == "all" else accept.replace(",", " ").split()
         found |= hillclimb.accept_cases(problem, ids, **options)
@@ -112,24 +111,6 @@ def mine(logs: str | None, problem: str, count: int, accept: str | None, as_json
     shared.emit(as_json, found, lambda: "\n".join(lines))
 
 
-def _draft_lines(found: Found) -> Iterator[str]:
-    from hillclimb.evaluation.scores import as_text
-    from hillclimb.model.text import clipped
-    from hillclimb.report.columns import labelled, table, wrap
-
-    for row in found["drafts"]:
-        yield table([[str(row.get(name, "")) for name in ("id", "kind", "origin", "source")]])
-        shown = (name for name in ("input", "expected", "checks") if name in row)
-        yield labelled((name, clipped(as_text(row[name]), 400)) for name in shown)
-    yield f"Drafts, all model-labelled: {len(found['drafts'])}.{_spend(found)}"
-    if found.get("dropped"):
-        yield f"Dropped as repeats, or for want of an answer: {found['dropped']}."
-    if found.get("skipped"):
-        yield wrap(f"Skipped, as they are not UTF-8 text: {', '.join(found['skipped'])}")
-    if found.get("unread"):
-        yield wrap(f"{found['stopped']} Not read to the end: {', '.join(found['unread'])}")
-
-
 @cases.command()
 @shared.problem_argument
 @click.option("--repeat", type=click.IntRange(0), default=2, help="Ask each claim this many more times.")
@@ -137,34 +118,11 @@ def _draft_lines(found: Found) -> Iterator[str]:
 @_call_options
 def validate(problem: str, repeat: int, as_json: bool, **flags: Any) -> None:
     """Test the checks on outputs that you marked pass or fail."""
+    from hillclimb.report.cases import validation_lines
+
     found = hillclimb.validate_cases(problem, repeat=repeat, **shared.options_from(flags))
-    shared.emit(as_json, found, lambda: "\n".join(_validation_lines(found)))
+    shared.emit(as_json, found, lambda: "\n".join(validation_lines(found)))
     sys.exit(0 if found["ok"] else 1)
-
-
-def _validation_lines(found: Found) -> Iterator[str]:
-    from hillclimb.api.validation import LEAST_AGREEMENT
-    from hillclimb.report.columns import fit, wrap
-
-    sizes = ", ".join(f"{size} {split}" for split, size in found["splits"].items())
-    yield f"The structure is sound. Cases: {sizes}."
-    for each in found["misjudged"]:
-        did = "fail" if each["marked"] == "pass" else "pass"
-        yield fit(f"Misjudged: case {each['id']} is marked {each['marked']}, but the checks {did} it.")
-        yield from (fit(f"  {name}: {each[name]}") for name in ("output", "why") if each[name])
-    for each in found["flips"]:
-        verdicts = ", ".join("yes" if verdict else "no" for verdict in each["verdicts"])
-        yield fit(f"Flips: on case {each['id']} the judge said {verdicts}.")
-        yield from (fit(f"  {name}: {each[name]}") for name in ("claim", "output"))
-    if found["claims"]:
-        yield f"Claims that flipped: {len(found['flips'])} of {found['claims']}.{_spend(found)}"
-    if found["agreement"] is None:
-        yield wrap("Nothing tests the checks. Put outputs in the columns should_pass and should_fail.")
-        return
-    agreed = found["exemplars"] - len(found["misjudged"])
-    yield f"Agreement: {found['agreement']:.2f} ({agreed} of {found['exemplars']} exemplars)."
-    if not found["ok"]:
-        yield f"That is under {LEAST_AGREEMENT}. Fix the checks or the marks before a search."
 
 
 @cases.command("try")
@@ -174,21 +132,8 @@ def _validation_lines(found: Found) -> Iterator[str]:
 @_call_options
 def try_(case: str, problem: str, as_json: bool, **flags: Any) -> None:
     """Run one case end to end. The exit status is 1 if it fails."""
-    from hillclimb.evaluation.scores import as_text
-    from hillclimb.model.text import clipped
-    from hillclimb.report.columns import fit, labelled
+    from hillclimb.report.cases import case_text
 
     found = hillclimb.try_case(case, problem, **shared.options_from(flags))
-    names = (name for name in ("input", "expected", "output", "why") if found[name] is not None)
-    facts = labelled((name.capitalize(), clipped(as_text(found[name]), 2000)) for name in names)
-    outcome = "passes" if found["passed"] else "fails"
-    title = fit(f"Case {case} ({found['split']}) {outcome}, with {found['score']:g}.{_spend(found)}")
-    shared.emit(as_json, found, lambda: f"{title}\n{facts}")
+    shared.emit(as_json, found, lambda: case_text(found))
     sys.exit(0 if found["passed"] else 1)
-
-
-def _spend(found: Found) -> str:
-    if not found.get("calls") and not found.get("cost_usd"):
-        return ""
-    cost = "unknown" if found["cost_usd"] is None else f"${found['cost_usd']:.4f}"
-    return f" Calls: {found['calls']}. Cost: {cost}."

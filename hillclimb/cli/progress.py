@@ -29,7 +29,7 @@ def is_terminal(stream: TextIO) -> bool:
 def showing(result: "Result", stream: TextIO) -> Iterator[None]:
     """Show whatever reaches the result's ledger meanwhile."""
     from hillclimb.model import events
-    from hillclimb.report.text import event_line
+    from hillclimb.report.progress import event_line
 
     # While it is live, rich stands in for the standard streams, so they are looked up at each line.
     state, live, to_stderr = result.state, is_terminal(stream), stream is sys.stderr
@@ -81,7 +81,7 @@ def _dashboard(result: "Result", stream: TextIO) -> Iterator[None]:
 
 def tell_notices(result: "Result") -> None:
     from hillclimb.model.events import Noticed
-    from hillclimb.report.text import event_line
+    from hillclimb.report.progress import event_line
 
     for notice in result.state.notices:
         click.echo(event_line(result.state, Noticed(notice)), err=True)
@@ -89,7 +89,7 @@ def tell_notices(result: "Result") -> None:
 
 def drive(search: "Search") -> "Result":
     """Run a search to its end, with progress on stderr."""
-    from hillclimb.report.text import event_line
+    from hillclimb.report.progress import event_line
 
     state = search.result.state
     click.echo(

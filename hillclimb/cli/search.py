@@ -53,9 +53,10 @@ def run(problem: str, start_from: str | None, detach: bool, as_json: bool, **fla
 @shared.json_option
 def resume(search: str | None, detach: bool, as_json: bool, **flags: Any) -> None:
     """Go on with a search that was stopped or lost."""
-    stored = hillclimb.load(search)
-    options = shared.options_from(flags)
-    if stored.summary()["state"] == "finished" and not options["settings"]:
+    from hillclimb.api.search import needs_no_resuming
+
+    stored, options = hillclimb.load(search), shared.options_from(flags)
+    if needs_no_resuming(stored, options):
         conclude(stored, as_json)
     _see_through(hillclimb.Search.resume(stored.id, **options), detach, as_json)
 

@@ -10,7 +10,7 @@ import click
 import hillclimb
 
 if TYPE_CHECKING:
-    from hillclimb.api.plan import Options
+    from hillclimb.api.options import Options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,14 +20,8 @@ _SETTING_OF_FLAG = {
     "attempts": "budget.attempts",
     "budget": "budget.time",
     "max_cost": "budget.cost",
-    "policy": "search.policy",
-    "agent": "search.agents",
-    "judge": "judge.agents",
-    "parallel": "search.parallel",
-    "seed": "search.seed",
     "approve": "search.approve",
     "review": "search.review",
-    "store": "store.backend",
 }
 
 
@@ -109,6 +103,7 @@ agent_option = plugin_option(
 
 def options_from(flags: dict[str, Any]) -> "Options":
     """The API's keywords for the options above. Those that were not given override nothing."""
+    from hillclimb.api.options import SETTING_OF
     from hillclimb.problem.load import parse_override
 
     directions = [name for name in ("max", "min") if flags.pop(f"{name}imize", False)]
@@ -117,7 +112,7 @@ def options_from(flags: dict[str, Any]) -> "Options":
     settings = dict(map(parse_override, flags.pop("overrides", ())))
     for flag, value in (flags | {"direction": "".join(directions) or None}).items():
         if value is not None and value is not False and value != ():
-            settings[_SETTING_OF_FLAG.get(flag, flag)] = value
+            settings[(SETTING_OF | _SETTING_OF_FLAG).get(flag, flag)] = value
     return {"settings": settings}
 
 

@@ -45,12 +45,16 @@ class Allowance:
             dollars, usual = self._dollars_free(), self._usual_cost()
             slots = self._session.settings.search.parallel - len(self._grants)
             # The first call gets it all, so no other starts until the price of one is known.
-            sharing = min(slots, dollars // usual) if usual else slots if self._state.calls_for else 1
+            sharing = min(slots, dollars // usual) if usual else slots if self._state.spent.calls_for else 1
             self._grants[candidate] = dollars / max(1, sharing)
 
     def dollars_for_a_call(self, candidate: str | None = None) -> float | None:
         limit = self._state.budget.cost
-        return max(0.01, self._grants.get(candidate or "", limit - self._state.cost_usd)) if limit else None
+        return (
+            max(0.01, self._grants.get(candidate or "", limit - self._state.spent.cost_usd))
+            if limit
+            else None
+        )
 
     def runs_left(self, seconds: float, cost_per_run: float) -> float:
         state, budget = self._state, self._state.budget
@@ -58,13 +62,16 @@ class Allowance:
         if budget.time and seconds:
             left = min(left, self.seconds_left() / (seconds * _TIME_MARGIN))
         if budget.cost and cost_per_run:
-            left = min(left, (budget.cost - state.cost_usd) / cost_per_run)
+            left = min(left, (budget.cost - state.spent.cost_usd) / cost_per_run)
         return left
 
     def goal_reached(self) -> StopReason | None:
         session = self._session
         if session.council_sits():
-            return StopReason.TARGET if session.council_is_satisfied() else None
+            if session.council_is_satisfied():
+                return StopReason.TARGET
+            reads = self._state.budget.test_reads
+            return StopReason.TEST_READS if reads and self._state.spent.test_reads >= reads else None
         return session.referee.stop_reason()
 
     def no_more_candidates(self) -> StopReason | None:
@@ -84,7 +91,7 @@ class Allowance:
             return StopReason.ATTEMPTS
         if budget.cost and self._dollars_free() < max(self._usual_cost(), _LEAST_DOLLARS):
             return StopReason.COST
-        if budget.time and self._seconds_for_a_call() < state.usual_call_seconds:
+        if budget.time and self._seconds_for_a_call() < state.spent.usual_call_seconds:
             return StopReason.TIME
         if budget.patience and state.misses >= budget.patience:
             varied = len(set(state.missed_kinds)) >= PLATEAU_KINDS
@@ -97,7 +104,7 @@ class Allowance:
     def _is_running_down(self) -> bool:
         """Whether some limit is being used up. Free calls use no money, and rejected candidates no runs."""
         state, budget = self._state, self._state.budget
-        if budget.attempts or budget.time or budget.patience or (budget.cost and state.cost_usd):
+        if budget.attempts or budget.time or budget.patience or (budget.cost and state.spent.cost_usd):
             return True
         latest = (state.candidates[each] for each in state.settled[-DEFAULT_PATIENCE:])
         return bool(budget.measure_runs) and any(candidate.trials for candidate in latest)
@@ -112,7 +119,11 @@ class Allowance:
         """The mean of a finished attempt; zero until there is one."""
         state = self._state
         finished = state.attempts - len(self._working())
-        return (state.agent_cost_usd - state.preflight_judging_usd) / finished if finished > 0 else 0.0
+        return (
+            (state.spent.agent_cost_usd - state.spent.preflight_judging_usd) / finished
+            if finished > 0
+            else 0.0
+        )
 
     def _dollars_free(self, *, calls: bool = True) -> float:
         """What is left beside the measurements to come and, with `calls`, the calls in flight."""
@@ -123,10 +134,10 @@ class Allowance:
         train, test, holdout = (sizes.get(split, 0) for split in (Split.TRAIN, Split.TEST, Split.HOLDOUT))
         # Preflight had the baseline judged on train and test. The gate adds the leader on test, and the
         # closing both sides of the holdout.
-        judging = state.preflight_judging_usd * (test + 2 * holdout) / max(1, train + test)
+        judging = state.spent.preflight_judging_usd * (test + 2 * holdout) / max(1, train + test)
         granted = sum(self._grants.get(each, 0.0) for each in self._working()) if calls else 0.0
         measuring = self._runs_foreseen() * state.calibration.cost_usd
-        return limit * (1 + 1e-9) - state.cost_usd - measuring - judging - granted
+        return limit * (1 + 1e-9) - state.spent.cost_usd - measuring - judging - granted
 
     def _runs_foreseen(self) -> int:
         """For the candidates in flight, one more, the last gate and the closing."""
@@ -135,8 +146,8 @@ class Allowance:
     def _trials_left(self) -> float:
         """Warm-ups are runs too: one for each side of a pair, or of every pair if copies are never reused."""
         state = self._state
-        left = state.budget.measure_runs - state.measure_runs if state.budget.measure_runs else math.inf
-        if not (state.noisy and state.warm_ups and state.calibration):
+        left = state.budget.measure_runs - state.spent.measure_runs if state.budget.measure_runs else math.inf
+        if not (state.noisy and state.spent.warm_ups and state.calibration):
             return left
         return left / 2 if state.calibration.rebuild else left - 2
 

@@ -11,7 +11,7 @@ from hillclimb.engine.meter import Gauge
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
 from hillclimb.engine.space import require_disk_space
-from hillclimb.engine.workshop import Delivery, Order, worth_scoring
+from hillclimb.engine.workshop import Delivery, Order
 from hillclimb.errors import InfrastructureFault
 from hillclimb.evaluation.keep import Crashed
 from hillclimb.evaluation.pasting import PasteDetector
@@ -38,7 +38,7 @@ def outcome_of(session: Session, candidate: Candidate, delivery: Delivery) -> li
         change = describe(session.baseline, delivery.changeset)
         hypothesis = _labelled("hypothesis", result.summary) or one_line(result.summary)
         return [*events, Written(candidate.id, change, hypothesis, _labelled("lesson", result.summary))]
-    if worth_scoring(result):
+    if result.is_worth_scoring:
         return [*events, Settled(candidate.id, Status.REJECTED, reason=delivery.refusal)]
     # A call that failed after it had cost money still counts as an attempt.
     status = Status.LOST if result.failure is Failure.CANCELLED or result.cost_usd else Status.FAILED
@@ -151,7 +151,7 @@ class Attempts:
                 # A win over a leader that has since been replaced has to be won again.
                 if not (decision and decision.passed and leader != state.leader.id):
                     trivial = self._is_trivial(
-                        state.candidates[candidate_id].cost_usd, state.usual_call_seconds
+                        state.candidates[candidate_id].cost_usd, state.spent.usual_call_seconds
                     )
                     session.ledger.record(outcome, lazily=trivial)
         return None

@@ -16,7 +16,7 @@ from hillclimb.engine.allowance import Allowance
 from hillclimb.engine.dossier import log_name
 from hillclimb.engine.roster import unknown_cost
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Delivery, Order, Workshop
+from hillclimb.engine.workshop import Delivery, Order
 from hillclimb.errors import Blocked
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult
 from hillclimb.model.events import Called, Parked, Unparked
@@ -53,8 +53,8 @@ class Caller:
         assert candidate
         timeout, retries = self._allowance.agent_timeout(), iter(RETRY_SECONDS)
         while True:
-            log = log_name(candidate, session.state.calls_for[candidate])
-            delivery = session.crew.run(Workshop.write, self._limited(order, log, timeout))
+            log = log_name(candidate, session.state.spent.calls_for[candidate])
+            delivery = session.crew.call(self._limited(order, log, timeout))
             if not (wait := self._wait_before_retry(order.agent, delivery.result, retries)):
                 return delivery
             session.ledger.record(called(order.agent, delivery, "attempt", candidate))
@@ -93,7 +93,7 @@ class Caller:
         note = session.folder.path / f"{log}{UNANSWERED}"
         note.parent.mkdir(exist_ok=True)
         note.write_text(json.dumps([order.agent, purpose, candidate]))
-        delivery = session.crew.run(Workshop.ask, order)
+        delivery = session.crew.call(order)
         session.ledger.record(called(order.agent, delivery, purpose, candidate, log))
         note.unlink()
         return delivery.result

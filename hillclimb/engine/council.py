@@ -14,14 +14,12 @@ from hillclimb.engine.meter import Gauge
 from hillclimb.engine.panel import TEXT, YES_NO, Panel, schema
 from hillclimb.engine.prompts import Prompts
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import Blocked
 from hillclimb.evaluation.ballots import compared, regression, slip
 from hillclimb.evaluation.keep import Crashed
-from hillclimb.evaluation.keep.terms import Terms
-from hillclimb.evaluation.rig import Buggy, Subject
-from hillclimb.model.candidate import BASELINE
-from hillclimb.model.events import Balloted
+from hillclimb.evaluation.rig import Buggy, Rig, Subject
+from hillclimb.model.candidate import BASELINE, FAILED_LATER
+from hillclimb.model.events import Balloted, Spent
 from hillclimb.model.evidence import Ballot, CouncilRound, Decision, Reason, Stage
 from hillclimb.model.text import clipped, printable
 from hillclimb.model.trial import Split
@@ -73,19 +71,19 @@ class Council:
             if reason is not Reason.KEPT:
                 return decide(reason, detail + when)
         # Last, so that held-out cases are read only for a would-be keep.
-        if self._session.cases and (fall := self._regression(candidate, Split.TEST)):
-            return decide(Reason.SLIPPED, fall)
+        if self._session.cases:
+            self._session.ledger.record(Spent(test_reads=1))
+            if fall := self._regression(candidate, Split.TEST):
+                return decide(Reason.SLIPPED, fall)
         return decide(reason, f"{detail}. It rose at both askings.")
 
     def _regression(self, candidate: str, split: Split) -> str:
-        session = self._session
-        terms = Terms(session.state, session.problem, session.settings.keep, session.cases)
+        terms = self._session.referee.terms
         try:
             with self._gauge.lane.held():
                 return regression(terms, self._gauge.meter(Stage.COUNCIL), candidate, split)
         except Crashed:
-            # What it printed may quote held-out cases, and this reason reaches prompts.
-            raise Buggy("It failed in a later run, though its first runs had worked.") from None
+            raise Buggy(FAILED_LATER) from None
 
     def _round(self, candidate: str, images: Images, asking: int, before: Sequence[Ballot]) -> list[Ballot]:
         ballots = []
@@ -103,7 +101,7 @@ class Council:
 
     def _cheapest_first(self) -> list[str]:
         """By what their calls have cost so far; until that is known for all, in the order given."""
-        calls, judges = self._session.state.calls, list(self._session.roster.judges)
+        calls, judges = self._session.state.spent.calls, list(self._session.roster.judges)
         costs = {
             judge: [
                 call.result.cost_usd for call in calls if call.agent == judge and call.purpose == "council"
@@ -179,8 +177,8 @@ class Council:
             return self._baseline_images
         subject = Subject(candidate, session.shelf.get(candidate))
         with self._gauge.lane.held():
-            images = session.crew.run(
-                Workshop.render, subject, session.problem.council.render, self._gauge.standard
+            images = self._gauge.errand(
+                Rig.render, subject, session.problem.council.render, self._gauge.standard
             )
         if candidate == BASELINE:
             self._baseline_images = images

@@ -1,16 +1,17 @@
-"""Where jobs run. A job is a method of `Workshop`, or a top-level function that takes one."""
+"""Where jobs run. A job is an agent call, or a method of `Rig`."""
 
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from hillclimb.engine.workshop import Workshop
+from hillclimb.engine.workshop import Delivery, Order, Workshop
+from hillclimb.evaluation.rig import Rig
 from hillclimb.model.trial import Trial
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
-Job: TypeAlias = Callable[Concatenate[Workshop, Arguments], Outcome]
+Job: TypeAlias = Callable[Concatenate[Rig, Arguments], Outcome]
 
 
 @frozen
@@ -35,16 +36,15 @@ class Crew(Protocol):
     @property
     def machines(self) -> int: ...
 
-    def run(
-        self, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Outcome: ...
+    def call(self, order: Order) -> Delivery: ...
 
     def measure(
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> tuple[Outcome, str]:
         """Also gives the name of the machine, if there can be several."""
 
-    def close(self) -> None: ...
+    def drain_cost(self) -> float:
+        """Dollars spent since the last call by runs that gave no trial."""
 
 
 class LocalCrew:
@@ -55,15 +55,13 @@ class LocalCrew:
     def __init__(self, workshop: Workshop) -> None:
         self._workshop = workshop
 
-    def run(
-        self, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Outcome:
-        return job(self._workshop, *args, **kwargs)
+    def call(self, order: Order) -> Delivery:
+        return self._workshop.call(order)
 
     def measure(
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> tuple[Outcome, str]:
-        return job(self._workshop, *args, **kwargs), ""
+        return job(self._workshop.rig, *args, **kwargs), ""
 
-    def close(self) -> None:
-        self._workshop.close()
+    def drain_cost(self) -> float:
+        return self._workshop.rig.drain_cost()

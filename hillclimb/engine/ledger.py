@@ -45,7 +45,7 @@ class Ledger:
         with self.lock:
             for event, elapsed in self._chain.decode(self._journal.read(self._chain.length)):
                 self._apply(event, elapsed)
-            self._began = time.monotonic() - self.state.elapsed
+            self._began = time.monotonic() - self.state.spent.seconds
 
     def record(self, *events: Event, lazily: bool = False) -> None:
         """Journal events in one write. With `lazily`, they wait for the next one."""

@@ -2,21 +2,21 @@
 
 import random
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
-from hillclimb.engine.crew import Needs
+from hillclimb.engine.crew import Arguments, Job, Needs, Outcome
+from hillclimb.engine.lane import Lane
 from hillclimb.engine.ledger import is_trivial
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.session import Session
 from hillclimb.engine.space import require_disk_space
-from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import InfrastructureFault, Tampered
 from hillclimb.evaluation.keep import Crashed
-from hillclimb.evaluation.rig import Reading, Standard, Subject
+from hillclimb.evaluation.rig import Reading, Rig, Standard, Subject
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.events import Measured, Parked, Spent, Unparked
 from hillclimb.model.evidence import Stage
@@ -25,29 +25,6 @@ from hillclimb.model.text import one_line
 from hillclimb.model.trial import Split, Trial
 
 OUTAGE_WAITS = (2.0, 5.0, 15.0, 60.0, *[300.0] * 12)
-
-
-class Lane:
-    """Lets only so many candidates be measured at once."""
-
-    def __init__(self, width: Callable[[], int]) -> None:
-        self._width = width
-        self._inside = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def held(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-        with self._changed:
-            if self._inside >= self._width():
-                on_wait()
-                self._changed.wait_for(lambda: self._inside < self._width())
-            self._inside += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._inside -= 1
-                self._changed.notify(self._width() - self._inside)
 
 
 class Gauge:
@@ -72,7 +49,7 @@ class Gauge:
         if not (session.problem.guard or session.problem.setup):
             return None
         subject, needs = self._subject(candidate), self._needs(candidate, home=False)
-        failure, _ = session.crew.measure(needs, Workshop.guard, subject, self.standard, fresh)
+        failure, _ = session.crew.measure(needs, Rig.guard, subject, self.standard, fresh=fresh)
         if failure:
             self._rule_out_outside_causes()
         return failure
@@ -84,7 +61,7 @@ class Gauge:
         try:
             return self._take(candidates, split, purpose, seed, fresh_copy)
         except InfrastructureFault as fault:
-            self.account(faults=1)
+            self._account(faults=1)
             if not self._state.calibration:
                 raise
             self._sit_out(fault)
@@ -93,14 +70,23 @@ class Gauge:
     def establish(self) -> None:
         """Build, guard and run the baseline. That run is its first trial."""
         seed = self._rng.getrandbits(31)
-        standard, machine = self._session.crew.measure(Needs(home=True), Workshop.establish, seed)
+        standard, machine = self._session.crew.measure(Needs(home=True), Rig.establish, seed)
         self.standard = evolve(standard, reading=None)
         if standard.reading:
             self._journal([standard.reading], "preflight", machine)
 
-    def account(self, faults: int = 0) -> None:
+    def errand(
+        self, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Outcome:
+        """A job of the rig that gives no trial. What it costs is journaled, even if it fails."""
+        try:
+            return self._session.crew.measure(Needs(home=True), job, *args, **kwargs)[0]
+        finally:
+            self._account()
+
+    def _account(self, faults: int = 0) -> None:
         """Journal what runs have cost that gave no trial."""
-        cost = self._session.crew.run(Workshop.drain_cost)
+        cost = self._session.crew.drain_cost()
         if cost or faults:
             self._session.ledger.record(Spent(cost, faults))
 
@@ -117,9 +103,16 @@ class Gauge:
         may_keep = not self._state.noisy and (purpose != Stage.LEAD or split is not Split.TRAIN)
         needs = self._needs(candidates[0], home=may_keep or not self._state.calibration)
         readings, machine = session.crew.measure(
-            needs, Workshop.measure, subjects, split, seed, self.standard, fresh_copy, warm_up
+            needs,
+            Rig.measure_each,
+            subjects,
+            split,
+            seed,
+            self.standard,
+            fresh_copy=fresh_copy,
+            warm_up=warm_up,
         )
-        self.account()
+        self._account()
         as_asked = [readings[order.index(index)] for index in range(len(candidates))]
         return self._journal(as_asked, purpose, machine)
 
@@ -197,7 +190,7 @@ class Gauge:
             return calibration.seconds, calibration.cost_usd
         trials = self._state.trials[BASELINE, Split.TRAIN]
         # Verdicts are cached, so judges are not paid again at each run.
-        spent = self._state.cost_usd - self._state.agent_cost_usd
+        spent = self._state.spent.cost_usd - self._state.spent.agent_cost_usd
         return (trials[-1].seconds, spent / len(trials)) if trials else (0.0, 0.0)
 
     def _runs_left(self) -> float:

@@ -40,7 +40,7 @@ class Panel:
         self._prompts = prompts
         self._judging = threading.Lock()
         self._served: dict[str, str] = {}
-        for call in session.state.calls:
+        for call in session.state.spent.calls:
             if call.purpose in _SCORING and call.result.ok and call.result.model:
                 self._served.setdefault(call.agent, call.result.model)
 
@@ -120,7 +120,7 @@ class Panel:
     def _require_money(self) -> None:
         """One run can hold hundreds of claims, so the budget is checked at each."""
         state, brake = self._session.state, self._session.brake
-        if not state.budget.cost or state.cost_usd < state.budget.cost:
+        if not state.budget.cost or state.spent.cost_usd < state.budget.cost:
             return
         if not state.calibration:
             raise UsageError(

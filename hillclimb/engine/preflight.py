@@ -4,9 +4,9 @@ from attrs import evolve
 
 from hillclimb.engine.meter import Gauge
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Workshop
 from hillclimb.errors import Cancelled, InfrastructureFault, UsageError
 from hillclimb.evaluation import advice
+from hillclimb.evaluation.rig import Rig
 from hillclimb.model.events import Calibrated, Spent, StopReason
 from hillclimb.model.journal import converter
 
@@ -16,9 +16,7 @@ def calibrate(session: Session, gauge: Gauge) -> None:
     try:
         _establish(session, gauge)
         standard, calibration = gauge.standard, session.referee.calibrate(gauge.meter("preflight"))
-        depends = session.crew.run(
-            Workshop.depends_on_scope, standard, calibration.score, calibration.deterministic
-        )
+        depends = gauge.errand(Rig.depends_on_scope, standard, calibration.score, calibration.deterministic)
     except Cancelled:
         if session.brake.ending and session.brake.ending.reason is StopReason.TIME:
             raise UsageError(
@@ -27,7 +25,6 @@ def calibrate(session: Session, gauge: Gauge) -> None:
         raise
     except InfrastructureFault as fault:
         raise UsageError(f"The baseline cannot be measured reliably. {fault}") from fault
-    gauge.account()
     session.ledger.record(Spent(runs=1 if session.scope.files else 0))
     if not depends:
         protected = ", ".join(session.scope.protected[:3])
@@ -40,7 +37,9 @@ def calibrate(session: Session, gauge: Gauge) -> None:
     notices = [*calibration.notices, advice.skipped_tests(standard.skipped_tests, session.baseline)]
     if not session.scope.files:
         notices.append("No file matches `scope` yet, so agents can only add new ones.")
-    calibration = evolve(calibration, notices=tuple(filter(None, notices)))
+    calibration = evolve(
+        calibration, notices=tuple(filter(None, notices)), guard_seconds=standard.guard_seconds
+    )
     gauge.standard = evolve(standard, deterministic=calibration.deterministic)
     session.ledger.record(Calibrated(calibration, converter().unstructure(gauge.standard)))
 

@@ -1,4 +1,4 @@
-"""Turns a policy's action into a candidate, drawing whatever the policy left open."""
+"""Where candidates come from: a policy's action, with what it left open drawn, or a change at hand."""
 
 from random import Random
 
@@ -7,8 +7,9 @@ from hillclimb.engine.session import Session
 from hillclimb.errors import UsageError
 from hillclimb.model.calls import Operator
 from hillclimb.model.candidate import BASELINE, Action, Candidate, Kind
-from hillclimb.model.events import Proposed, Written
-from hillclimb.workspace import Changeset, describe
+from hillclimb.model.events import Noticed, Proposed, Written
+from hillclimb.workspace import Baseline, Changeset, describe
+from hillclimb.workspace.combine import rebased
 
 PERSONAS = (
     "a specialist in this field",
@@ -41,6 +42,17 @@ def bring_in(
         written = Written(candidate.id, describe(session.baseline, changeset), hypothesis)
         session.ledger.record(Proposed(candidate), written)
         return state.candidates[candidate.id]
+
+
+def carry_over(session: Session, earlier: str, its_baseline: Baseline, its_best: Changeset) -> None:
+    """The change has to pass this search's own gate, as scores from two instruments are never compared."""
+    changeset = rebased(its_best, its_baseline, session.baseline)
+    if changeset is None:
+        raise UsageError(f"The best of search {earlier} conflicts with the files as they are now.")
+    if changeset.paths:
+        bring_in(session, changeset, "carried", f"The best of search {earlier}.")
+    else:
+        session.ledger.record(Noticed(f"The files already hold all that search {earlier} found."))
 
 
 def _child(

@@ -10,7 +10,7 @@ from hillclimb.engine.attempts import outcome_of
 from hillclimb.engine.calls import QUESTIONS, RETRIED, UNANSWERED, called
 from hillclimb.engine.dossier import Dossier, log_name
 from hillclimb.engine.session import Session
-from hillclimb.engine.workshop import Delivery, Order, Workshop
+from hillclimb.engine.workshop import Delivery, Order
 from hillclimb.execution.process import end_leftovers
 from hillclimb.model.calls import Failure, Operator, OperatorRequest, OperatorResult
 from hillclimb.model.candidate import Candidate, Status
@@ -47,7 +47,9 @@ def _missing_records(session: Session, candidate: Candidate) -> list[Event]:
     if not candidate.agent:
         return [Settled(candidate.id, Status.LOST, reason="The engine died while it was being recorded.")]
     calls = [
-        call for call in session.state.calls if (call.purpose, call.candidate) == ("attempt", candidate.id)
+        call
+        for call in session.state.spent.calls
+        if (call.purpose, call.candidate) == ("attempt", candidate.id)
     ]
     counted = bool(calls) and calls[-1].result.failure not in RETRIED
     delivery = _what_became_of(session, candidate, len(calls) - counted)
@@ -62,7 +64,7 @@ def _what_became_of(session: Session, candidate: Candidate, call: int) -> Delive
     if isinstance(member.agent, RecoverableAgent):
         request = OperatorRequest(candidate.operator, "", Path())
         order = Order(candidate.agent, request, candidate.id, log_name=log_name(candidate.id, call))
-        delivery = session.crew.run(Workshop.salvage, order)
+        delivery = session.workshop.salvage(order)
         if delivery and delivery.result.failure is Failure.CANCELLED:
             return evolve(delivery, result=evolve(delivery.result, summary=_CUT_SHORT.summary))
         return delivery
@@ -77,7 +79,7 @@ def _count_question(session: Session, note: Path) -> None:
     """Journal what a judge's call cost. The question itself will be asked again."""
     log = f"{QUESTIONS}/{note.stem}"
     # A note that is incomplete was being written, so its call had not begun.
-    if all(call.log != log for call in session.state.calls) and note.stat().st_size:
+    if all(call.log != log for call in session.state.spent.calls) and note.stat().st_size:
         judge, purpose, candidate = json.loads(note.read_bytes())
         member, result = session.roster.judges.get(judge), None
         if member and isinstance(member.agent, RecoverableAgent):

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
@@ -78,6 +78,8 @@ class Session:
     shelf: Shelf
     referee: Referee
     brake: Brake
+    workshop: Workshop
+    """This machine's, which on a cluster only reads what a dead engine left."""
     crew: Crew
     _resources: ExitStack
 
@@ -180,6 +182,7 @@ class Session:
             brake.stop_file,
             settings.search.parallel,
         )
+        resources.callback(workshop.close)
         crew: Crew = LocalCrew(workshop)
         if settings.search.executor != "threads":
             require_dask()
@@ -187,12 +190,11 @@ class Session:
             from hillclimb.engine.cluster.station import Kit
 
             kit = Kit(problem, settings, sandbox.hidden)
-            crew = ClusterCrew(kit, folder, brake, workshop, partial(_notice, ledger))
-        resources.callback(crew.close)
+            crew = resources.enter_context(closing(ClusterCrew(kit, folder, brake, partial(_notice, ledger))))
         shelf = Shelf(folder, baseline, state, settings.search.merge)
         referee = Referee(state, problem, settings.keep, cases)
         parts = meta, problem, settings, store, folder, ledger, baseline, scope, cases, roster
-        return cls(*parts, shelf, referee, brake, crew, resources.pop_all())
+        return cls(*parts, shelf, referee, brake, workshop, crew, resources.pop_all())
 
     def council_sits(self) -> bool:
         """Whether the second stage has begun."""

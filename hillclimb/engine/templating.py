@@ -1,6 +1,5 @@
 """Loads prompt templates, with the filters that keep quoted text from passing for instructions."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 import jinja2
 
 from hillclimb.errors import UsageError
-from hillclimb.model.text import clipped
+from hillclimb.model.text import as_text, clipped
 
 _BUILTIN = Path(__file__).with_name("templates")
 
@@ -36,10 +35,7 @@ def _code(text: str) -> str:
 
 def _fields(values: Mapping[str, Any], limit: int = 1500) -> str:
     shown = {key: value for key, value in values.items() if value not in (None, "") or key == "output"}
-    texts = (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in shown.values()
-    )
-    return "\n".join(f"{key}: {clipped(text, limit)}" for key, text in zip(shown, texts, strict=True))
+    return "\n".join(f"{key}: {clipped(as_text(value), limit)}" for key, value in shown.items())
 
 
 def _environment(overrides: Path | None) -> jinja2.Environment:

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,10 @@ from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.engine.roster import Member, Roster
 from hillclimb.errors import HillclimbError
-from hillclimb.evaluation.rig import Reading, Rig, Standard, Subject
+from hillclimb.evaluation.rig import Rig
 from hillclimb.execution.environment import known_secrets
 from hillclimb.execution.sandbox import shared_root
 from hillclimb.model.calls import Failure, OperatorRequest, OperatorResult, SandboxSettings
-from hillclimb.model.trial import Split
 from hillclimb.problem.cases import CaseSet
 from hillclimb.problem.spec import Problem
 from hillclimb.protocols import RecoverableAgent
@@ -55,12 +54,8 @@ class Delivery:
     """Why what it left cannot be a changeset."""
 
 
-def worth_scoring(result: OperatorResult) -> bool:
-    return result.ok or result.failure is Failure.TIMEOUT
-
-
 class Workshop:
-    """Its methods are the jobs: each goes from plain data to plain data."""
+    """Makes agent calls, and holds the rig that takes measurements. Both go from plain data to plain data."""
 
     def __init__(
         self,
@@ -94,7 +89,10 @@ class Workshop:
             spec for spec, member in roster.proposers.items() if isinstance(member.agent, RecoverableAgent)
         }
 
-    def write(self, order: Order) -> Delivery:
+    def call(self, order: Order) -> Delivery:
+        return self._write(order) if order.candidate else self._ask(order)
+
+    def _write(self, order: Order) -> Delivery:
         """Have an agent edit a copy of `order.start`."""
         assert order.candidate
         member, dossier = self._roster.proposers[order.agent], Dossier(self._folder, order.candidate)
@@ -104,7 +102,7 @@ class Workshop:
             editable = self._editable(order.start)
             request = self._request(order, member, workspace.path, workspace.scratch, editable=editable)
             result, seconds = _invoke(member, request)
-            if not worth_scoring(result):
+            if not result.is_worth_scoring:
                 return Delivery(result, seconds)
             # Saved before the workspace is reused, so that a crash always finds the work in one of them.
             return self._collect(workspace, dossier, result, seconds)
@@ -117,7 +115,7 @@ class Workshop:
         if not (folders := dossier.workspace()):
             return None
         result = member.agent.recover(self._request(order, member, *folders))
-        if result is None or not worth_scoring(result):
+        if result is None or not result.is_worth_scoring:
             return Delivery(result) if result else None
         if (changeset := dossier.saved()) is not None:
             return Delivery(result, changeset=changeset)
@@ -125,7 +123,7 @@ class Workshop:
             return Delivery(evolve(result, ok=False, failure=Failure.CANCELLED))
         return self._collect(Workspace(self._baseline, folders[0]), dossier, result, 0.0)
 
-    def ask(self, order: Order) -> Delivery:
+    def _ask(self, order: Order) -> Delivery:
         """Put a question to a judge, in a folder that holds only the attachments."""
         room = Path(tempfile.mkdtemp(dir=self._room, prefix="q"))
         try:
@@ -143,36 +141,6 @@ class Workshop:
             )
         finally:
             shutil.rmtree(room, ignore_errors=True)
-
-    def establish(self, seed: int) -> Standard:
-        return self.rig.establish(seed)
-
-    def drain_cost(self) -> float:
-        return self.rig.drain_cost()
-
-    def depends_on_scope(self, standard: Standard, score: float, deterministic: bool) -> bool:
-        return self.rig.depends_on_scope(standard, score, deterministic)
-
-    def guard(self, subject: Subject, standard: Standard, fresh: bool) -> str | None:
-        return self.rig.guard(subject, standard, fresh=fresh)
-
-    def measure(
-        self,
-        subjects: Sequence[Subject],
-        split: Split,
-        seed: int,
-        standard: Standard,
-        fresh_copy: bool,
-        warm_up: bool,
-    ) -> list[Reading]:
-        """One run of each subject, in order. A pair is one job, so that it stays on one machine."""
-        return [
-            self.rig.measure(subject, split, seed, standard, fresh_copy=fresh_copy, warm_up=warm_up)
-            for subject in subjects
-        ]
-
-    def render(self, subject: Subject, command: str, standard: Standard) -> dict[str, bytes]:
-        return self.rig.render(subject, command, standard)
 
     def close(self) -> None:
         self.rig.close()

@@ -6,9 +6,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from hillclimb.model.text import count, some
 from hillclimb.problem.spec import Problem
-from hillclimb.report.explain import some
-from hillclimb.report.figures import count
 from hillclimb.workspace import Baseline, Scope
 from hillclimb.workspace.patterns import LITTER
 
@@ -18,6 +17,7 @@ _NETWORK = re.compile(
     r"|\bENOTFOUND|EAI_AGAIN|ECONNREFUSED",
     re.IGNORECASE,
 )
+_SHARED_MEMORY = re.compile(r"\bshm|shm\b|shared.memory|semlock|semaphore|sem_open", re.IGNORECASE)
 _NOT_FOUND = re.compile(r": ([\w.+-]+): (?:command )?not found")
 _NAMED = 12
 
@@ -71,6 +71,12 @@ def _remedy(reason: str, text: str, problem: Problem, baseline: Baseline) -> str
         return f"{path} is private: only the `measure` that follows a `run` may read it."
     if not problem.network and _NETWORK.search(text):
         return "Commands have no network by default. If this one needs it, pass `--set network=true`."
+    if problem.cases and not problem.shared_memory and _SHARED_MEMORY.search(text):
+        return (
+            "Where the sandbox cannot make shared memory private, commands that see cases go without it, or "
+            "they could pass held-out cases to an agent. Use bubblewrap (see `hillclimb doctor`), or accept "
+            "that with `--set shared_memory=true`."
+        )
     if reason.endswith(("status 126", "status 127")):
         return "A command was not found or is not executable. Install it, or put it on PATH."
     if "timed out" in reason:

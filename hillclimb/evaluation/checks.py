@@ -5,13 +5,14 @@ import math
 import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hillclimb.errors import UsageError
-from hillclimb.evaluation.scores import NUMBER, as_float, as_text
+from hillclimb.evaluation.scores import NUMBER, as_float
+from hillclimb.model.text import as_text
 from hillclimb.problem.case import Case
-from hillclimb.problem.spec import Check
+from hillclimb.problem.spec import Check, Problem
 
 REGEX_SECONDS = 1.0
 _ABSENT: Any = object()
@@ -44,14 +45,15 @@ def value_of(check: Check, case: Case) -> Any:
     return value
 
 
-def require_usable(case: Case, common: Sequence[Check]) -> None:
-    """Raises now what grading would raise only when it came to this case."""
-    for check in checks_of(case, common):
-        value = value_of(check, case)
-        if check.type == "regex":
-            _regex(check, case)
-        elif check.type == "number":
-            _wanted_number(value, case)
+def require_gradable(problem: Problem, cases: Iterable[Case]) -> None:
+    """Raises now what grading would raise only when it came to one of these cases."""
+    for case in () if problem.measure else cases:
+        for check in checks_of(case, problem.checks):
+            value = value_of(check, case)
+            if check.type == "regex":
+                _regex(check, case)
+            elif check.type == "number":
+                _wanted_number(value, case)
 
 
 def holds(check: Check, case: Case, output: str) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from hillclimb.errors import HillclimbError
 from hillclimb.evaluation.builds import Builds, Copy, readable
-from hillclimb.evaluation.cases import (
+from hillclimb.evaluation.examiner import Examiner
+from hillclimb.evaluation.outputs import (
     OUTPUTS,
-    Examiner,
     Row,
     output_rows,
     read_outputs,
@@ -24,7 +24,6 @@ from hillclimb.evaluation.cases import (
 from hillclimb.evaluation.scores import (
     RESULT_LIMIT,
     Report,
-    as_text,
     cost_of,
     find_result,
     parse_report,
@@ -32,6 +31,7 @@ from hillclimb.evaluation.scores import (
 )
 from hillclimb.evaluation.steps import Job, Place, Steps, require_success, tail
 from hillclimb.evaluation.values import Buggy
+from hillclimb.model.text import as_text
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Problem

@@ -74,10 +74,7 @@ class Readings:
 
     def _misses(self, report: Report, seed: int) -> tuple[Miss, ...]:
         """The worst of the cases that fall short of 1, or of 0 where lower is better."""
-        problem, safe = self._problem, self._steps.safe
-        held = problem.hold.get("score")
-        direction = (held.direction if held else "max") if self._optimized else problem.direction
-        sign = 1 if direction == "max" else -1
+        safe, sign = self._steps.safe, self._problem.case_sign
         full = max(sign, 0, *(sign * value for value in report.cases.values()))
         short = [case for case, value in report.cases.items() if sign * value < full]
         if len(short) > MISS_COUNT:  # ties start anywhere, so that prompts do not all show the same few

@@ -11,9 +11,9 @@ from hillclimb.errors import InfrastructureFault, UsageError
 from hillclimb.evaluation import checks, reach
 from hillclimb.evaluation.advice import broken_baseline
 from hillclimb.evaluation.builds import Builds, Copy, reused
-from hillclimb.evaluation.cases import read_outputs
 from hillclimb.evaluation.guard import run_guard
 from hillclimb.evaluation.measures import Cases, Measures, written
+from hillclimb.evaluation.outputs import read_outputs
 from hillclimb.evaluation.readings import NAME_TEXT, Readings, settle
 from hillclimb.evaluation.scores import Report
 from hillclimb.evaluation.steps import Job, Steps
@@ -69,8 +69,7 @@ class Rig:
 
     def establish(self, seed: int = 0) -> Standard:
         """Build, guard and measure the baseline, with no time limit but the problem's own."""
-        for case in () if self._problem.measure else chain(*self._splits.values()):
-            checks.require_usable(case, self._problem.checks)
+        checks.require_gradable(self._problem, chain(*self._splits.values()))
         with self._job(Standard(), Split.TRAIN, seed) as job:
             try:
                 with self._builds.lease(UNCHANGED, Split.TRAIN, fresh=True) as copy:
@@ -89,9 +88,8 @@ class Rig:
                 raise UsageError(broken_baseline(text, self._problem, self._baseline)) from None
         timeouts = {step: max(TIMEOUT_MULTIPLE * took, TIMEOUT_FLOOR) for step, took in job.longest.items()}
         timeouts.setdefault("check", TIMEOUT_FLOOR)
-        return Standard(
-            timeouts, passed, generated, products, reading, warms_up=warms_up, skipped_tests=skipped
-        )
+        guarding = job.longest.get("setup", 0.0) + job.longest.get("guard", 0.0)
+        return Standard(timeouts, passed, generated, products, reading, warms_up, skipped, guarding)
 
     def _first_runs(self, copy: Copy, job: Job) -> tuple[Report, frozenset[str]]:
         """The baseline's report, and those leftovers of a run that the next run builds on."""
@@ -151,6 +149,12 @@ class Rig:
                 return self._readings.of(subject.id, report, job)
             except Buggy as failure:
                 return self._readings.of_failure(subject.id, failure, job)
+
+    def measure_each(
+        self, /, subjects: Sequence[Subject], split: Split, seed: int, standard: Standard, **options: bool
+    ) -> list[Reading]:
+        """In order. A pair is one job, so that it stays on one machine."""
+        return [self.measure(subject, split, seed, standard, **options) for subject in subjects]
 
     def _score(self, copy: Copy, job: Job, cases: Cases, warm_up: bool) -> Report:
         try:

@@ -12,6 +12,7 @@ from typing import Any, SupportsFloat
 from attrs import define, field
 
 from hillclimb.evaluation.values import Buggy, Claim, Fault
+from hillclimb.model.text import as_text
 
 RESULT_LIMIT = 16 << 20
 METRIC_COUNT = 200
@@ -209,8 +210,3 @@ def _add_case(report: Report, case: str, value: Any) -> None:
             report.case_feedback[case] = as_text(value["feedback"])
         value = value.get("score")
     report.cases[case] = finite(value, "a case's score")
-
-
-def as_text(value: Any) -> str:
-    """A string as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

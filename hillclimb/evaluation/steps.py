@@ -56,7 +56,10 @@ class Place:
         self.workspace = workspace
         self.path = workspace.path
         self.scratch = workspace.scratch
-        self.sandbox = evolve(template, scratch=self.scratch, network=problem.network)
+        # A held-out run could leave its cases in shared memory for an agent. Train runs go without it
+        # too, so that what needs it fails where the reason can be shown.
+        memory = problem.shared_memory or not problem.cases
+        self.sandbox = evolve(template, scratch=self.scratch, network=problem.network, shared_memory=memory)
         self.env = environment(self.sandbox, self.path, problem.env)
 
     @contextmanager

@@ -73,10 +73,12 @@ class Standard:
     """Paths that the baseline's first run makes and its second reuses, such as a compiler's output."""
     reading: Reading | None = None
     """The baseline's first measurement, with the cost of all that it took to get there."""
-    deterministic: bool = False
     warms_up: bool = True
     """Whether a first run differs from later ones: it is timed, or it leaves bytecode or a build behind."""
     skipped_tests: int = 0
+    guard_seconds: float = 0.0
+    """With the build."""
+    deterministic: bool = False
 
 
 class Buggy(HillclimbError):

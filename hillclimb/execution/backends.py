@@ -1,37 +1,21 @@
 """Turns a job into one that runs behind walls, in each backend's own terms."""
 
-import json
 import os
-import re
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Callable
 
-from hillclimb.errors import Blocked, UsageError, suggestion
+from hillclimb.errors import UsageError, suggestion
+from hillclimb.execution import bubblewrap, seatbelt
 from hillclimb.execution.walls import (
+    PLAIN_DEVICES,
     REDIRECT,
-    SHARED_MOUNT,
-    access_to,
-    homes,
-    program_paths,
-    real,
+    gpus,
     walls,
-    within,
 )
 from hillclimb.execution.warden.job import DEVICE, HIDDEN, READ, WRITE, Job
 from hillclimb.model.calls import SandboxSettings
 
 LONGEST_TMPDIR = 48
 """Chromium and multiprocessing put sockets in TMPDIR, and a socket's path holds about 100 bytes."""
-PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
-GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg", "accel*")
-MOST_MOUNTS = 500
-NIXOS_LINKS = ("/run/current-system", "/run/opengl-driver")
-AFTER_HANDSHAKE = 'echo; read -r _; cd "$1" || exit 126; shift; unset OLDPWD; exec "$@"'
-"""See `Job.wrapped`. A folder that a candidate has locked is its own failure, not the sandbox's."""
-IN_TMP = re.compile(r"""/tmp/(?<![\w.~-]/tmp/)(?!\.\.?(?:/|$))[^/\s:;'"`|&<>()]+""")
 
 
 def confine(job: Job, sandbox: SandboxSettings, link: str) -> Job:
@@ -47,145 +31,19 @@ def backend_named(name: str) -> Callable[[Job, SandboxSettings], Job]:
     return BACKENDS[name]
 
 
-@cache
-def _gpus() -> list[str]:
-    return [str(device) for pattern in GPU_DEVICES for device in Path("/dev").glob(pattern)]
-
-
 def _landlock(job: Job, sandbox: SandboxSettings) -> Job:
     # Root needs no capability to open a raw disk, so /dev is hidden like a credential store.
     system = {"/": READ, "/dev": HIDDEN, "/dev/shm": WRITE, str(REDIRECT): READ}
-    system |= dict.fromkeys([*PLAIN_DEVICES, *_gpus()], DEVICE)
-    if _gpus() and not os.access("/proc/sys/kernel/core_pattern", os.W_OK):
+    system |= dict.fromkeys([*PLAIN_DEVICES, *gpus()], DEVICE)
+    if gpus() and not os.access("/proc/sys/kernel/core_pattern", os.W_OK):
         system["/proc"] = DEVICE  # CUDA names its threads there, and gives up if it cannot.
-    return job._replace(landlock=system | walls(job, sandbox), network=sandbox.network)
-
-
-def _bubblewrap(job: Job, sandbox: SandboxSettings) -> Job:
-    if not (program := _bwrap(os.environ.get("PATH"))):
-        raise Blocked("The program bwrap is not on PATH.")
-    argv = [
-        program,
-        "--unshare-pid",
-        "--unshare-ipc",
-        "--die-with-parent",
-        "--new-session",
-        "--cap-drop",
-        "ALL",
-    ]
-    argv += [] if sandbox.network else ["--unshare-net"]
-    argv += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
-    argv += [word for device in _gpus() for word in ("--dev-bind", device, device)]
-    workdir = real(job.cwd)
-    home = real(sandbox.project) if sandbox.project else workdir
-    mounts = _mounts(job, sandbox, workdir, home)
-    argv += [word for place in sorted(mounts) for word in (*mounts[place], place)]
-    if job.tmp_link:
-        argv += ["--symlink", *reversed(job.tmp_link)]
-    argv += ["--", "/bin/sh", "-c", AFTER_HANDSHAKE, "sh", home, *job.argv]
-    # Started from / so that a relative LD_LIBRARY_PATH cannot load a candidate's code outside the walls.
-    return job._replace(argv=tuple(argv), cwd="/", tmp_link=None, wrapped=True)
-
-
-@lru_cache
-def _bwrap(search_path: str | None) -> str | None:
-    return shutil.which("bwrap", path=search_path)
-
-
-def _mounts(job: Job, sandbox: SandboxSettings, workdir: str, home: str) -> dict[str, tuple[str, ...]]:
-    """How each place in the sandbox is made. `home` is where the working folder appears."""
-    view, links = _view(job, sandbox)
-    mounts: dict[str, tuple[str, ...]] = {path: ("--symlink", real(path)) for path in links}
-    shared = [(real(f"{home}/{name}"), f"{SHARED_MOUNT}/{name}") for name in sandbox.shared]
-    for path, access in view.items():
-        places = [place + path.removeprefix(original) for original, place in shared if within(path, original)]
-        covered = within(path, home) and (places or path == workdir)
-        if not covered and access != access_to(path.rpartition("/")[0], view):
-            places.append(path)
-        if places and path not in ("/tmp", "/dev") and os.access(path, os.F_OK):
-            mounts |= dict.fromkeys(places, _mount(path, access))
-    return mounts | {home: _mount(workdir, WRITE)}
-
-
-def _view(job: Job, sandbox: SandboxSettings) -> tuple[dict[str, str], set[str]]:
-    """The walls with what bubblewrap adds to them, and the links to make anew in emptied folders."""
-    view = {"/tmp": HIDDEN, "/dev": HIDDEN}
-    kept = _named_in_tmp(job, sandbox)
-    rules = walls(job, sandbox)
-    if sandbox.network:
-        # A cover falls off a file that is replaced, as a CLI replaces its login in the course of a long
-        # call. So the home folder is rebuilt without such files, at the price of a mount for each entry.
-        for home in map(real, homes()):
-            if home != "/" and access_to(home, view | dict.fromkeys(kept, READ) | rules) == READ:
-                with suppress(OSError):
-                    entries = {str(entry) for entry in Path(home).iterdir()}
-                    if len(entries) <= MOST_MOUNTS:
-                        rules[home] = HIDDEN
-                        kept |= entries
-    links = {path for path in (*kept, *NIXOS_LINKS) if os.path.islink(path)}  # noqa: PTH114
-    view |= dict.fromkeys(kept - links, READ) | rules
-    return view | {path: HIDDEN for path in _sockets() if access_to(path, view) == READ}, links
-
-
-def _mount(path: str, access: str) -> tuple[str, ...]:
-    if access != HIDDEN:
-        return ("--bind" if access == WRITE else "--ro-bind", path)
-    return ("--perms", "0555", "--tmpfs") if os.access(f"{path}/", os.F_OK) else ("--ro-bind", os.devnull)
-
-
-def _named_in_tmp(job: Job, sandbox: SandboxSettings) -> set[str]:
-    """/tmp is private, but for those of its entries that the command or its variables speak of."""
-    paths = [*sandbox.readable, *sandbox.writable, sandbox.project, sandbox.scratch]
-    texts = [
-        *job.argv,
-        *job.env.values(),
-        *program_paths(job.env.get("PATH", ""), job.argv[0]),
-        *map(str, paths),
-    ]
-    named = set(IN_TMP.findall("\n".join(texts))) - set(job.tmp_link or ())
-    return {path for path in named if os.access(path, os.F_OK)}
-
-
-def _sockets() -> Iterator[str]:
-    """The Unix sockets that are open on this machine. A read-only mount does not stop a connection."""
-    table = os.fsdecode(Path("/proc/net/unix").read_bytes())
-    for path in set(re.findall(r"(?m) (/(?!run/).*)$", table)):
-        if os.access(path, os.W_OK):
-            yield real(path)
-
-
-def _seatbelt(job: Job, sandbox: SandboxSettings) -> Job:
-    profile = seatbelt_profile({str(REDIRECT): READ} | walls(job, sandbox), sandbox.network)
-    return job._replace(
-        argv=("/usr/bin/sandbox-exec", "-p", profile, "/bin/sh", "-c", 'exec "$@"', "sh", *job.argv)
-    )
-
-
-def seatbelt_profile(rules: dict[str, str], network: bool) -> str:
-    """In a profile the last matching rule wins, so deeper paths come later."""
-    devices = " ".join(f'(literal "{path}")' for path in (*PLAIN_DEVICES, "/dev/dtracehelper"))
-    lines = [
-        "(version 1)",
-        "(allow default)",
-        "(deny file-write* network* signal appleevent-send lsopen job-creation)",
-        "(allow signal (target same-sandbox))",
-        f'(allow file-write-data {devices} (subpath "/dev/fd"))',
-    ]
-    if network:
-        lines += ['(allow network* (local ip "*:*") (remote ip "*:*"))']
-        lines += ['(allow network-outbound (literal "/private/var/run/mDNSResponder"))']
-    else:
-        lines += ['(deny mach-lookup (global-name "com.apple.SecurityServer" "com.apple.securityd.xpc"))']
-    for path, access in sorted(rules.items()):
-        below = f"(subpath {json.dumps(path, ensure_ascii=False)})"
-        lines += [f"({'deny' if access == HIDDEN else 'allow'} file-read-data file-read-xattr {below})"]
-        lines += [f"({'allow' if access == WRITE else 'deny'} file-write* network* {below})"]
-    return "\n".join(lines)
+    rules = system | walls(job, sandbox)
+    return job._replace(landlock=rules, network=sandbox.network, shared_memory=sandbox.shared_memory)
 
 
 BACKENDS: dict[str, Callable[[Job, SandboxSettings], Job]] = {
-    "bubblewrap": _bubblewrap,
+    "bubblewrap": bubblewrap.confine,
     "landlock": _landlock,
-    "seatbelt": _seatbelt,
+    "seatbelt": seatbelt.confine,
     "off": lambda job, _: job,
 }

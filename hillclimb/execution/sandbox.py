@@ -51,7 +51,7 @@ BREACHES = {
 GAPS = {
     "chmod": "chmod on files outside the workspace",
     "socket": "Unix sockets outside the workspace",
-    "memory": "/dev/shm and System V IPC, where a held-out run could leave its cases for an agent",
+    "memory": "/dev/shm and System V IPC, except for the commands of a problem with cases",
 }
 ALWAYS_OPEN = {
     "bubblewrap": (
@@ -63,7 +63,7 @@ ALWAYS_OPEN = {
         "reading sizes and setting times of files whose names are known",
     ),
     "seatbelt": (
-        "shared memory",
+        "shared memory, except for the commands of a problem with cases",
         "reading sizes and times of hidden files",
         "the Keychain, when the network is on",
     ),

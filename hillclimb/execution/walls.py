@@ -5,7 +5,7 @@ import pwd
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from hillclimb.execution.warden.job import HIDDEN, READ, WRITE, Job
@@ -35,8 +35,15 @@ CREDENTIAL_VARIABLES = """
     AZURE_CONFIG_DIR KUBECONFIG NETRC NPM_CONFIG_USERCONFIG HF_TOKEN_PATH AWS_SHARED_CREDENTIALS_FILE
     GOOGLE_APPLICATION_CREDENTIALS PGPASSFILE XAUTHORITY""".split()  # noqa: SIM905
 """Each names a credential store, which stays readable only for a command that is passed the variable."""
+PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
+GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg", "accel*")
 PROGRAMS_AMONG_CREDENTIALS = (".claude/local", ".codex/packages", ".docker/cli-plugins")
 NEEDED_IN_RUN = ("/etc/resolv.conf", "/run/media", "/run/udev", "/run/nvidia")
+
+
+@cache
+def gpus() -> list[str]:
+    return [str(device) for pattern in GPU_DEVICES for device in Path("/dev").glob(pattern)]
 
 
 def shared_root(backend: str, project: Path) -> Path:

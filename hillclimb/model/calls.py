@@ -37,6 +37,8 @@ class SandboxSettings:
     writable: tuple[Path, ...] = ()
     """Writable even inside something hidden."""
     network: bool = False
+    shared_memory: bool = True
+    """Whether it may use the machine's shared memory, where the backend cannot give it some of its own."""
 
 
 @frozen
@@ -111,3 +113,8 @@ class OperatorResult:
     """When a usage limit lifts, in seconds since the epoch."""
     answer: Mapping[str, Any] | None = field(default=None, hash=False)
     """The answer to a question, or None if it could not be read."""
+
+    @property
+    def is_worth_scoring(self) -> bool:
+        """Whether the agent got to work, and was not stopped."""
+        return self.ok or self.failure is Failure.TIMEOUT

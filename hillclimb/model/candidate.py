@@ -1,15 +1,16 @@
 """A candidate, and the action that asks for one."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
 from attrs import field, frozen
 
 from hillclimb.model.calls import Operator
-from hillclimb.model.trial import Trial
+from hillclimb.model.trial import Trial, case_means
 
 BASELINE = "c000"
+FAILED_LATER = "It failed in a later run, though its first runs had worked."
+"""It says no more because the run's output may quote held-out cases, and a reason reaches prompts."""
 
 
 class Kind(StrEnum):
@@ -128,8 +129,4 @@ class Candidate:
     @property
     def cases(self) -> dict[str, float]:
         """The mean score of each train case."""
-        scores = defaultdict(list)
-        for trial in self.trials:
-            for case, score in trial.cases.items():
-                scores[case].append(score)
-        return {case: sum(values) / len(values) for case, values in scores.items()}
+        return case_means(self.trials)

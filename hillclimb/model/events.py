@@ -103,11 +103,12 @@ class Measured:
 
 @frozen
 class Spent:
-    """What runs cost that gave no trial."""
+    """What no other record accounts for, such as runs that gave no trial."""
 
     cost_usd: float = 0.0
     faults: int = 0
     runs: int = 0
+    test_reads: int = 0
 
 
 @frozen

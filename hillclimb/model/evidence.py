@@ -22,6 +22,8 @@ class Calibration:
     """Per run."""
     cost_usd: float = 0.0
     """Per run."""
+    guard_seconds: float = 0.0
+    """For the build and the guard of one candidate."""
     pair_cap: int = 60
     """The most pairs in one read of the gate."""
     closing_pairs: int = 20

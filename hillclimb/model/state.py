@@ -1,7 +1,6 @@
 """The one fold from events to state, shared by the engine, resume, status and reports."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +8,14 @@ from attrs import evolve, frozen
 
 from hillclimb.model import events
 from hillclimb.model.board import Board
-from hillclimb.model.budget import DEFAULT_ATTEMPTS, Budget, BudgetLeft
-from hillclimb.model.calls import Failure
-from hillclimb.model.candidate import BASELINE, Candidate, Kind, Status
+from hillclimb.model.budget import Budget, BudgetLeft
+from hillclimb.model.candidate import BASELINE, FAILED_LATER, Candidate, Kind, Status
 from hillclimb.model.events import StopReason
 from hillclimb.model.evidence import Calibration, Closing, CouncilRound, Decision, Gain, Reason, Stage
 from hillclimb.model.records import SearchState
+from hillclimb.model.spending import Spending
 from hillclimb.model.trial import Split, Trial
 
-_REFUSALS = (Failure.AUTH, Failure.USAGE_LIMIT, Failure.TRANSIENT)
 _OUTSCORED = (Reason.WORSE, Reason.NO_CHANGE, Reason.WITHIN_NOISE)
 _UNFINISHED = {
     StopReason.STOPPED: SearchState.STOPPED,
@@ -77,22 +75,8 @@ class State:
 
         self.attempts = 0
         self.free_tunings = 0
-        self.measure_runs = 0
-        """Warm-ups included."""
-        self.warm_ups = 0
-        self.test_reads = 0
-        self.faults = 0
-        self.cost_usd = 0.0
-        """The part of the spend that is known."""
-        self.agent_cost_usd = 0.0
-        self.preflight_judging_usd = 0.0
-        self.unpriced_calls = 0
-        self.elapsed = 0.0
-        self.calls: list[events.Called] = []
-        self.calls_for: Counter[str] = Counter()
-        """How many calls, retries included, each candidate has had."""
-        self.usual_call_seconds = 0.0
-        """A moving mean."""
+        self.spent = Spending()
+
         self.verdicts: dict[str, bool] = {}
 
         self.notes: list[str] = []
@@ -150,24 +134,10 @@ class State:
         return SearchState.PARKED if self.parked else SearchState.RUNNING
 
     def budget_left(self) -> BudgetLeft:
-        limits = self.budget
-        share, left = 1.0, math.inf
-        if limits.attempts:
-            share, left = 1 - self.attempts / limits.attempts, limits.attempts - self.attempts
-        spending = (
-            (self.elapsed, limits.time),
-            (self.cost_usd, limits.cost),
-            (self.measure_runs, limits.measure_runs),
-        )
-        for spent, limit in spending:
-            if limit and spent:
-                share = min(share, 1 - spent / limit)
-                if self.attempts:
-                    left = min(left, self.attempts * (limit - spent) / spent)
-        return BudgetLeft(DEFAULT_ATTEMPTS if left == math.inf else max(0, math.ceil(left)), max(0.0, share))
+        return self.spent.left_of(self.budget, self.attempts)
 
     def apply(self, event: events.Event, elapsed: float = 0.0) -> None:
-        self.elapsed = elapsed
+        self.spent.seconds = elapsed
         if isinstance(event, events.Proposed | events.Settled | events.Pruned):
             self.closing = None
         match event:
@@ -185,7 +155,7 @@ class State:
                 self._decide(decision)
             case events.GateOpened():
                 self.measuring = Measuring(Stage.GATE, event.candidate, paired=self.noisy)
-                self.test_reads += 1
+                self.spent.test_reads += 1
                 self.reads_since_keep += 1
                 self.settled_at_gate = len(self.settled)
             case events.Pruned(candidate_id):
@@ -209,14 +179,12 @@ class State:
             case events.Calibrated(calibration, standard):
                 self.calibration, self.standard, self.measuring = calibration, standard, None
                 self.noisy = not calibration.deterministic
-                self.preflight_judging_usd = self.agent_cost_usd
+                self.spent.preflight_judging_usd = self.spent.agent_cost_usd
                 self.notices += calibration.notices
                 trials = tuple(self.trials[BASELINE, Split.TRAIN])
                 self._replace(BASELINE, status=Status.SCORED, score=calibration.score, trials=trials)
-            case events.Spent(dollars, faults, runs):
-                self.measure_runs += runs
-                self.cost_usd += dollars
-                self.faults += faults
+            case events.Spent():
+                self.spent.add(event)
             case events.Judged(key, holds):
                 self.verdicts[key] = holds
             case events.SpotChecked():
@@ -248,22 +216,9 @@ class State:
         self.attempts += candidate.paid
 
     def _count_call(self, call: events.Called) -> None:
-        self.calls.append(call)
-        cost = call.result.cost_usd
         candidate = self.candidates[call.candidate] if call.candidate and call.purpose == "attempt" else None
-        if candidate:
-            self.calls_for[candidate.id] += 1
-        if candidate and candidate.paid and (call.result.ok or call.result.failure is Failure.TIMEOUT):
-            self.usual_call_seconds += (
-                0.3 * (call.seconds - self.usual_call_seconds) if self.usual_call_seconds else call.seconds
-            )
-        if cost is None:
-            turned_away = call.result.failure in _REFUSALS and call.result.tokens is None
-            self.unpriced_calls += not turned_away
-            return
-        self.cost_usd += cost
-        self.agent_cost_usd += cost
-        if candidate:
+        self.spent.add_call(call, is_paid_attempt=bool(candidate and candidate.paid))
+        if candidate and (cost := call.result.cost_usd) is not None:
             self.candidates[candidate.id] = evolve(candidate, cost_usd=(candidate.cost_usd or 0.0) + cost)
 
     def _write(self, event: events.Written) -> None:
@@ -282,10 +237,7 @@ class State:
             series = self.measuring or Measuring(event.purpose, event.trials[0].candidate)
             self.measuring = evolve(series, taken=series.taken + 1, paired=len(event.trials) == 2)
         for trial in event.trials:
-            self.measure_runs += 1 + trial.warm_ups
-            self.warm_ups += trial.warm_ups
-            self.faults += trial.faults
-            self.cost_usd += trial.cost_usd
+            self.spent.add_trial(trial)
             if trial.score is not None and event.purpose != Stage.CLOSING:
                 self.trials[trial.candidate, trial.split].append(trial)
 
@@ -299,8 +251,8 @@ class State:
             self.missed_kinds += [candidate.kind] if candidate.kind else []
         self.settled_at[candidate.id] = (
             self.attempts - len(self.board.in_flight) + 1,
-            self.cost_usd,
-            self.elapsed,
+            self.spent.cost_usd,
+            self.spent.seconds,
         )
         self._replace(
             candidate.id,
@@ -331,9 +283,7 @@ class State:
         elif decision.reason in (Reason.FLAGGED, Reason.DECLINED):
             self._bar(subject, decision.reason.value)
         elif decision.reason in (Reason.BUGGY, Reason.GUARD_FAILED) and subject != BASELINE:
-            # The detail may quote held-out output, and a candidate's reason reaches prompts.
-            reason = "It failed in a later run, though its first runs had worked."
-            self._replace(subject, status=Status.BUGGY, score=None, reason=reason)
+            self._replace(subject, status=Status.BUGGY, score=None, reason=FAILED_LATER)
             self._rule_out()
         if decision.demotes:
             self.leaders = [held for held in self.leaders if held != subject]

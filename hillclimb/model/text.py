@@ -1,6 +1,9 @@
-"""Makes text from agents and commands safe to show."""
+"""Makes text short and, if it came from agents or commands, safe to show."""
 
+import json
 import re
+from collections.abc import Sequence
+from typing import Any
 
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
@@ -23,3 +26,16 @@ def clipped(text: str, limit: int) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(printable(text).strip().partition("\n")[0].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def some(names: Sequence[str], limit: int = 8) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if names[limit:] else "")
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

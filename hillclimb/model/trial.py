@@ -1,6 +1,7 @@
 """One measurement."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from attrs import field, frozen
@@ -47,3 +48,11 @@ class Trial:
     """Served models that the measure reported, by role: `model`, `grader`."""
     machine: str = ""
     """Where it was taken, if on a cluster."""
+
+
+def case_means(trials: Iterable[Trial]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for trial in trials:
+        for case, score in trial.cases.items():
+            scores[case].append(score)
+    return {case: sum(values) / len(values) for case, values in scores.items()}

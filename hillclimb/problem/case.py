@@ -1,5 +1,7 @@
 """One example with its answer key."""
 
+import json
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,3 +28,9 @@ class Case:
     def unit(self) -> str:
         """Cases of one unit share a split, and count as one in a paired test."""
         return self.group or self.id
+
+
+def gist(given: Any) -> str:
+    """An input or a name, less the letter case and spacing that do not make it another one."""
+    text = given if isinstance(given, str) else json.dumps(given, sort_keys=True)
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from hillclimb.errors import UsageError
+from hillclimb.errors import UsageError, require
 from hillclimb.model.trial import Split
 from hillclimb.problem.case import Case
-from hillclimb.problem.convert import convert, require
+from hillclimb.problem.convert import convert
 from hillclimb.problem.files import read_text
 from hillclimb.problem.rows import COLUMNS, read_rows, with_rows
 from hillclimb.problem.spec import Check

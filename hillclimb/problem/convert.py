@@ -11,7 +11,7 @@ from typing import Any, Literal, Union, cast, get_args, get_origin
 
 import attrs
 
-from hillclimb.errors import UsageError, suggestion
+from hillclimb.errors import UsageError, require, suggestion
 from hillclimb.model.budget import parse_duration
 
 _NOUNS = {
@@ -23,11 +23,6 @@ _NOUNS = {
     tuple: "a list",
 }
 _MISMATCH = object()
-
-
-def require(condition: object, message: str) -> None:
-    if not condition:
-        raise UsageError(message)
 
 
 def convert(value: Any, kind: Any, key: str) -> Any:

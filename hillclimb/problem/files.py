@@ -4,8 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from hillclimb.errors import UsageError
-from hillclimb.problem.convert import require
+from hillclimb.errors import UsageError, require
 
 SETTINGS_LIMIT_MB = 1
 

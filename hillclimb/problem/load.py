@@ -1,25 +1,21 @@
 """Lays flags over the problem's file over the user's config, and builds a `Problem` and its `Settings`."""
 
-import csv
-import difflib
 import json
 import os
 import re
 import tomllib
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
 import attrs
 
-from hillclimb.errors import UsageError
-from hillclimb.problem.convert import build, convert, keys_of, options_of, require
+from hillclimb.errors import UsageError, require
+from hillclimb.problem.convert import build, convert, options_of
 from hillclimb.problem.files import read_toml
+from hillclimb.problem.keys import Table, checked, parts_of, type_at
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
-
-Table = dict[str, Any]
 
 FILE_NAME = "hillclimb.toml"
 STORE_URL_VARIABLE = "HILLCLIMB_STORE_URL"
@@ -38,16 +34,8 @@ def _read_other_format(folder: Path) -> Table | None:
 READERS: list[Callable[[Path], Table | None]] = [_read_own_format, _read_other_format]
 """Each turns a folder into the keys of a `hillclimb.toml`, or returns None if the format is not its own."""
 
-_FIELDS = attrs.fields_dict(Problem) | attrs.fields_dict(Settings)
 _SCORE_KEYS = ("direction", "metric", "target", "deterministic", "references", "optimize", "hold")
 _UNTIMED_KEYS = ("measure", "run", "pattern", "cases", "checks", "per_case", "screen")
-_MEANT = {
-    "policy": "search.policy",
-    "agent": "search.agents",
-    "budget": "budget.time",
-    "store": "store.backend",
-}
-"""What people mean when they give a table's name a single value."""
 
 
 def load(source: str | Path | Problem, overrides: Mapping[str, Any] = {}) -> tuple[Problem, Settings]:
@@ -75,7 +63,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     """The key and value of `--set KEY=VALUE`. The value is TOML if that suits the key's type, else text."""
     key, equals, written = (part.strip() for part in text.partition("="))
     require(key and equals, f"--set takes KEY=VALUE, such as budget.attempts=50, not {text!r}.")
-    kind = _type_at(_parts(key))
+    kind = type_at(parts_of(key))
     try:
         (value,) = tomllib.loads(f"value = {written}").values()
     except ValueError:
@@ -131,13 +119,13 @@ def _read(source: Path, flags: Table) -> Table:
 
 
 def _read_file(path: Path) -> Table:
-    table = _checked(read_toml(path), path)
+    table = checked(read_toml(path), path)
     return table | {"root": path.parent / convert(table.get("root", "."), Path, "root").expanduser()}
 
 
 def _user_config() -> Table:
     path = user_config_path()
-    return _checked(read_toml(path), path) if path.is_file() else {}
+    return checked(read_toml(path), path) if path.is_file() else {}
 
 
 def _environment() -> Table:
@@ -149,61 +137,10 @@ def _nested(overrides: Mapping[str, Any]) -> Table:
     table: Table = {}
     for key, value in overrides.items():
         if value is not None:
-            for part in reversed(_parts(key)):
+            for part in reversed(parts_of(key)):
                 value = {part: value}
             table = _merged(table, value)
-    return _checked(table)
-
-
-def _parts(key: str) -> list[str]:
-    """As in TOML, quotes keep a dot inside a name."""
-    return next(csv.reader([key], delimiter="."))
-
-
-def _checked(table: Table, path: Path | None = None) -> Table:
-    """Refuse unknown keys while it is still known which file they are in."""
-    try:
-        for key, value in table.items():
-            _type_at([key])
-            if key in _MEANT and isinstance(value, str | int | float | list):
-                raise UsageError(f"{key} must be a table. Did you mean {_MEANT[key]}?")
-            for inner in value if isinstance(value, Mapping) else ():
-                _type_at([key, inner])
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}" if path else str(error)) from None
-    return table
-
-
-def _type_at(parts: list[str]) -> Any:
-    """The annotation of a dotted key."""
-    kind: Any = None
-    for depth, part in enumerate(parts):
-        holder = options_of(kind)[0]
-        if get_origin(holder) is Mapping:
-            kind = get_args(holder)[1]
-        elif holder is not Any:
-            holder = get_args(holder)[0] if get_origin(holder) is tuple else holder
-            known = _FIELDS if depth == 0 else attrs.fields_dict(holder) if attrs.has(holder) else {}
-            if part not in known:
-                raise UsageError(
-                    f"Unknown key {'.'.join(parts[: depth + 1])}. {_advice(parts[:depth], part, known)}"
-                )
-            kind = known[part].type
-    return kind
-
-
-def _advice(table: list[str], name: str, known: Mapping[str, Any]) -> str:
-    if not known:
-        return f"{'.'.join(table)} is not a table."
-    homes = defaultdict(list)
-    for key in (*keys_of(Problem), *keys_of(Settings)):
-        homes[key.rpartition(".")[2]].append(repr(key) if "." in key else f"{key!r}, above the first table")
-    name = name.lower().replace("-", "_")
-    for nearest in difflib.get_close_matches(
-        f"{name}s" if f"{name}s" in known else name, [*known, *homes], n=1
-    ):
-        return f"Did you mean {repr(nearest) if nearest in known else ' or '.join(homes[nearest])}?"
-    return f"Known: {', '.join(sorted(known))}."
+    return checked(table)
 
 
 def _layered(*layers: Table) -> Table:

@@ -11,8 +11,8 @@ from typing import Any
 
 from attrs import frozen
 
-from hillclimb.errors import UsageError
-from hillclimb.problem.convert import require
+from hillclimb.errors import UsageError, require
+from hillclimb.model.text import as_text
 
 COLUMNS = ("id", "input", "expected", "split", "must_pass", "group", "origin", "checks")
 
@@ -184,7 +184,7 @@ def _written(rows: list[list[str]], separator: str) -> str:
 
 
 def _cell(value: Any) -> str:
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = "" if value is None else as_text(value)
     require(
         not _FORMULA.match(text), f"a spreadsheet would run {text!r:.60} as a formula. Use a .jsonl file."
     )

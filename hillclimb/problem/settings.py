@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from hillclimb.errors import suggestion
+from hillclimb.errors import require, suggestion
 from hillclimb.model.budget import Budget, parse_duration
 from hillclimb.model.calls import Operator
-from hillclimb.problem.convert import require
 
 MAX_PARALLEL = 1024
 

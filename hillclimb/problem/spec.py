@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from attrs import evolve, field, fields, frozen
 
-from hillclimb.errors import UsageError
+from hillclimb.errors import UsageError, require
 from hillclimb.model.budget import parse_duration
-from hillclimb.problem.convert import convert, require
+from hillclimb.problem.convert import convert
 from hillclimb.problem.settings import require_amount, require_positive, require_slots, require_variable_names
 
 Direction = Literal["max", "min"]
@@ -112,6 +112,8 @@ class Problem:
     private: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     network: bool = False
+    shared_memory: bool = False
+    """Whether commands that see cases may use shared memory even where the sandbox cannot make it private."""
     cases: str | None = None
     checks: tuple[Check, ...] = ()
     """For every case, beside its own."""
@@ -138,6 +140,13 @@ class Problem:
         _check_scoring(self)
         for name, value in {"direction": _direction(self), **_relative_paths(self)}.items():
             object.__setattr__(self, name, value)
+
+    @property
+    def case_sign(self) -> int:
+        """1 if a higher score for a case is better, else -1. It stays the measure's own under `optimize`."""
+        own = self.hold.get("score")
+        direction = self.direction if self.optimize in (None, "score") else own.direction if own else "max"
+        return 1 if direction == "max" else -1
 
     @property
     def commands(self) -> dict[str, str]:

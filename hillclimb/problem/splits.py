@@ -1,7 +1,5 @@
 """Which cases agents may learn from, and which are held out."""
 
-import json
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
@@ -10,7 +8,7 @@ from attrs import evolve, frozen
 
 from hillclimb.errors import UsageError
 from hillclimb.model.trial import Split
-from hillclimb.problem.case import Case
+from hillclimb.problem.case import Case, gist
 
 # A unit's hash puts it somewhere from 0 to 1. Moving TRAIN_BELOW down would hold out cases that agents saw.
 TRAIN_BELOW = 0.40
@@ -64,15 +62,10 @@ def _split_at(place: float, screen: bool, for_gate: bool) -> Split:
 
 def _links(case: Case) -> dict[str, str]:
     """What a case may have in common with others, in the words of a message."""
-    links = {"the same group": case.unit, "the same group, spelled another way": _loosely(case.group or "")}
+    links = {"the same group": case.unit, "the same group, spelled another way": gist(case.group or "")}
     if case.input not in (None, {}, []):
-        text = case.input if isinstance(case.input, str) else json.dumps(case.input, sort_keys=True)
-        links["the same input"] = _loosely(text)
+        links["the same input"] = gist(case.input)
     return {name: value for name, value in links.items() if value}
-
-
-def _loosely(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _families(entries: Sequence[Entry]) -> list[list[Entry]]:

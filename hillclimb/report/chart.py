@@ -76,10 +76,12 @@ def charts(state: State, shown: Iterable[Entry], scale: Scale) -> list[Chart]:
     if baseline is None or not settled:
         return []
     plot = _Plot(state, settled, scale, baseline)
-    if state.cost_usd and not state.unpriced_calls:
+    if state.spent.cost_usd and not state.spent.unpriced_calls:
         second = plot.against("By cost", 1, lambda dollars: money(dollars).removesuffix(".00"))
     else:
-        title = "By time, as the cost is unknown" if state.unpriced_calls else "By time, as it cost nothing"
+        title = (
+            "By time, as the cost is unknown" if state.spent.unpriced_calls else "By time, as it cost nothing"
+        )
         second = plot.against(title, 2, lambda seconds: duration(seconds) if seconds else "0")
     return [plot.against("By attempt", 0, number, smallest_step=1), second]
 
@@ -157,32 +159,3 @@ class _Plot:
 def gain_axis(gains: Iterable[Gain]) -> Axis:
     """For intervals drawn beside zero."""
     return Axis.around([0.0, *(end for gain in gains for end in (gain.low, gain.high))], margin=0.04)
-
-
-def tree_cells(state: State) -> dict[str, tuple[int, int]]:
-    """Each candidate's column and row. The best's line runs along the top, and no branches cross."""
-    children: dict[str, list[str]] = {key: [] for key in state.candidates}
-    depth, height = {BASELINE: 0}, dict.fromkeys(state.candidates, 0)
-    born = [(key, candidate.parent or BASELINE) for key, candidate in state.candidates.items()][1:]
-    for key, parent in born:
-        children[parent].append(key)
-        depth[key] = depth[parent] + 1
-    height[state.kept[-1] if state.kept[-1] != BASELINE else state.leaders[-1]] = len(born)
-    for key, parent in reversed(born):
-        height[parent] = max(height[parent], height[key] + 1)
-
-    cells: dict[str, tuple[int, int]] = {}
-    free_row = [0] * (len(born) + 1)
-    branches = [(BASELINE, 0)]
-    while branches:
-        start, lowest = branches.pop()
-        line = [start]
-        forks: list[str] = []
-        while offspring := sorted(children[line[-1]], key=lambda child: -height[child]):
-            line.append(offspring[0])
-            forks += reversed(offspring[1:])
-        row = max(lowest, *(free_row[depth[key]] for key in line))
-        for key in line:
-            cells[key], free_row[depth[key]] = (depth[key], row), row + 1
-        branches += [(fork, row + 1) for fork in forks]
-    return cells

@@ -1,6 +1,5 @@
 """Decisions, findings and comparisons as plain sentences."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from hillclimb.model.candidate import BASELINE, Candidate, Status
@@ -8,7 +7,8 @@ from hillclimb.model.comparison import Arm, Comparison
 from hillclimb.model.events import SpotChecked
 from hillclimb.model.evidence import Ballot, Decision, Reason, Stage
 from hillclimb.model.state import State
-from hillclimb.report.figures import Scale, count, money, number, percent
+from hillclimb.model.text import count, some
+from hillclimb.report.figures import Scale, money, number, percent
 
 _STAGES = {
     Stage.LEAD: "For the lead",
@@ -36,10 +36,9 @@ _REASONS = {
     Reason.SLIPPED: "A judge's score or vote slipped.",
     Reason.NO_RISE: "No judge's score rose on being asked twice.",
 }
-# What the keep rule's own sentence may have told already.
-_TELLS_SCORES = re.compile(r"It scores .* against ")
-_TELLS_GAIN = re.compile(r"(?: is|:|typically|was) (?:better by|worse by|the same)")
-_TELLS_RUNS = re.compile(r"[Oo]ver \d+ (?:fresh )?(?:pair|run)")
+
+
+_IN_SENTENCE = ("pairs", "units", "better", "worse")
 
 
 def heading(decision: Decision) -> str:
@@ -59,18 +58,16 @@ def briefly(decision: Decision, timed: bool) -> str:
 
 
 def evidence(decision: Decision, timed: bool) -> str:
-    """The figures that settled a decision, less those that `why` gives; empty if there are none."""
+    """What a decision's own sentence leaves out: how sure it is. An exact one needs no more."""
+    sentences, gain = [], decision.gain
     scale = Scale.apart(timed and decision.stage is not Stage.COUNCIL, decision.score, decision.against_score)
-    sentences, told, gain = [], decision.detail, decision.gain
-    if None not in (decision.score, decision.against_score) and not _TELLS_SCORES.search(told):
+    if None not in (decision.score, decision.against_score) and not (gain and gain.low == gain.high):
         sentences.append(f"Scored {scale(decision.score)} against {scale(decision.against_score)}.")
-    if gain and not _TELLS_GAIN.search(told):
-        sentences.append(f"Gain {scale.interval(gain)}.")
-    elif gain and gain.low < gain.high:
+    if gain and gain.low < gain.high:
         sentences.append(f"The gain's 95% interval is {scale.span(gain)}.")
-    figures = {name: number(value, 3) for name, value in decision.evidence.items()}
-    if figures.pop("pairs", None) and not _TELLS_RUNS.search(told):
-        sentences.append(f"It took {count(int(decision.evidence['pairs']), 'pair')} of runs.")
+    figures = {
+        name: number(value, 3) for name, value in decision.evidence.items() if name not in _IN_SENTENCE
+    }
     if figures.keys() >= {"wealth", "bar"}:
         sentences.append(f"Evidence reached {figures.pop('wealth')}; a pass needs {figures.pop('bar')}.")
     if figures.keys() >= {"p", "level"}:
@@ -105,10 +102,6 @@ def moved_cases(changes: Sequence[tuple[str, float, float, bool]], named: int) -
     for label, better in (("Better on", True), ("Worse on", False)):
         if cases := [change[0] for change in changes if change[3] == better]:
             yield label, f"{count(len(cases), 'case')}: {some(cases, named)}"
-
-
-def some(names: Sequence[str], limit: int) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if names[limit:] else "")
 
 
 def spot_check(check: SpotChecked) -> str:
@@ -156,7 +149,9 @@ def findings(state: State) -> Iterator[tuple[str, str]]:
         yield "Spot check", f"None took place for the best, {state.kept[-1]}."
     for diagnosis in state.diagnoses:
         yield "Stall", f"Diagnosed as {diagnosis.cause}. {diagnosis.advice}"
-    if judges := {call.agent: None for call in state.calls if call.purpose in ("spot check", "diagnosis")}:
+    if judges := {
+        call.agent: None for call in state.spent.calls if call.purpose in ("spot check", "diagnosis")
+    }:
         yield "Judged by", ", ".join(judges)
     if state.closing and (flaky := state.closing.flaky):
         yield "Flaky cases", some(flaky, 50)

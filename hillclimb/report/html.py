@@ -10,10 +10,11 @@ from hillclimb.model.candidate import BASELINE
 from hillclimb.model.comparison import Comparison
 from hillclimb.model.evidence import CouncilRound, Gain, Stage
 from hillclimb.model.state import State
-from hillclimb.model.text import clipped, one_line, printable
+from hillclimb.model.text import clipped, count, one_line, printable
 from hillclimb.report import chart, explain, figures, ledger
 from hillclimb.report.excerpts import Room
 from hillclimb.report.ledger import Entry
+from hillclimb.report.tree import tree_cells
 from hillclimb.report.verdict import Summary, verdict_of
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def _templates() -> "Environment":
     )
     environment.filters.update(one_line=one_line, clipped=clipped)
     environment.globals.update(
-        BASELINE=BASELINE, chart=chart, explain=explain, figures=figures, ledger=ledger
+        BASELINE=BASELINE, chart=chart, count=count, explain=explain, figures=figures, ledger=ledger
     )
     return environment
 
@@ -86,7 +87,7 @@ def html_report(
     """`diff_of` takes a candidate's id, or `best` for the whole patch. `refresh` is in seconds."""
     page = _templates().get_template("report.html")
     context = _context(state, summary)
-    context |= {"comparison": comparison, "refresh": refresh, "cells": chart.tree_cells(state)}
+    context |= {"comparison": comparison, "refresh": refresh, "cells": tree_cells(state)}
     context |= {"sittings": _sittings(state), "overall": _overall(state)}
     bare = page.render(context, patch=None, diffs={}, failures={}, pictures={}, clipped=0)
     room = Room(PAGE_BYTES - len(bare.encode()))

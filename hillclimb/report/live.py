@@ -10,9 +10,10 @@ from rich.text import Text
 from hillclimb.model.candidate import BASELINE, Candidate, Status
 from hillclimb.model.evidence import Gain, Stage
 from hillclimb.model.state import State
+from hillclimb.model.text import count
 from hillclimb.report import explain
 from hillclimb.report.columns import fit
-from hillclimb.report.figures import Scale, count, duration, money
+from hillclimb.report.figures import Scale, duration, money
 from hillclimb.report.ledger import scale_of
 from hillclimb.report.verdict import Summary, verdict_of
 
@@ -75,9 +76,9 @@ def _budget(state: State, summary: Summary, elapsed: float, width: int) -> Itera
     meters = (
         ("attempts", state.attempts, limits.attempts, whole),
         ("time", elapsed, limits.time, duration),
-        ("cost", state.cost_usd, limits.cost, money),
-        ("measure runs", state.measure_runs, limits.measure_runs, whole),
-        ("test reads", state.test_reads, limits.test_reads, whole),
+        ("cost", state.spent.cost_usd, limits.cost, money),
+        ("measure runs", state.spent.measure_runs, limits.measure_runs, whole),
+        ("test reads", state.spent.test_reads, limits.test_reads, whole),
     )
     length = max(5, min(50, width - 38))
     for name, spent, limit, write in meters:
@@ -87,7 +88,7 @@ def _budget(state: State, summary: Summary, elapsed: float, width: int) -> Itera
             yield _line(f"{name:13}", *bar, f"  {write(spent)} of {write(limit)}")
     cost = money(summary["cost_usd"], summary["known_cost_usd"])
     yield _line(
-        f"{'spent':13}{cost} · {count(state.measure_runs, 'run')} · {duration(elapsed)}",
+        f"{'spent':13}{cost} · {count(state.spent.measure_runs, 'run')} · {duration(elapsed)}",
         (_time_left(state, elapsed) if summary["state"] == "running" else "", "bold"),
     )
 

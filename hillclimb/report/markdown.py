@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from hillclimb.model.evidence import Stage
 from hillclimb.model.state import State
-from hillclimb.model.text import one_line
+from hillclimb.model.text import count, one_line
 from hillclimb.report import explain, ledger
-from hillclimb.report.figures import count
 from hillclimb.report.verdict import Summary, verdict_of
 
 MOST_ROWS = 100

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from hillclimb.model.evidence import Gain
-from hillclimb.model.text import clipped
+from hillclimb.model.text import clipped, count
 from hillclimb.report.columns import WIDTH, fit, labelled, table, wrap
-from hillclimb.report.figures import Scale, count, money, percent
+from hillclimb.report.figures import Scale, money, percent
 from hillclimb.report.verdict import Summary
 
 _DETAIL = 2000

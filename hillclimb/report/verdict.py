@@ -7,7 +7,8 @@ from attrs import frozen
 
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Gain
-from hillclimb.report.figures import Scale, count, duration, money, percent
+from hillclimb.model.text import count
+from hillclimb.report.figures import Scale, duration, money, percent
 
 Summary = Mapping[str, Any]
 

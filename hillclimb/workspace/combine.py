@@ -30,6 +30,16 @@ def merge(baseline: Baseline, base: Changeset, ours: Changeset, theirs: Changese
     return None if _in_the_way(baseline, result) else result
 
 
+def rebased(changeset: Changeset, old: Baseline, new: Baseline) -> Changeset | None:
+    """The same change against another baseline, or None if it conflicts."""
+
+    def against_new(version: Changeset) -> Changeset:
+        files = {path: old.read(path, version) for path in changeset.paths}
+        return Changeset.of({path: file for path, file in files.items() if file != new.read(path)})
+
+    return merge(new, against_new(Changeset()), Changeset(), against_new(changeset))
+
+
 def _in_the_way(baseline: Baseline, changeset: Changeset) -> set[str]:
     """The baseline's or the changeset's files that would make one path both a file and a folder."""
     existing, new = baseline.manifest.files, changeset.files.keys()

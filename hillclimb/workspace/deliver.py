@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from hillclimb.errors import UsageError
+from hillclimb.model.text import some
 from hillclimb.workspace import disk, git, lines
 from hillclimb.workspace.baseline import Baseline
 from hillclimb.workspace.changeset import EXECUTABLE, Changeset, File, folders_of, parents
@@ -54,10 +55,6 @@ def _merge(
     return versions, conflicts
 
 
-def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:5]) + f" and {len(paths) - 5} more" * (len(paths) > 5)
-
-
 def _into_working_tree(baseline: Baseline, changeset: Changeset) -> None:
     root = baseline.root
 
@@ -71,7 +68,7 @@ def _into_working_tree(baseline: Baseline, changeset: Changeset) -> None:
     conflicts += [path for path, file in versions.items() if file and _is_blocked(root, path, deleted)]
     if conflicts:
         raise UsageError(
-            f"Your own work since the search began conflicts with the change in {_listed(conflicts)}. "
+            f"Your own work since the search began conflicts with the change in {some(conflicts, 5)}. "
             "Nothing was changed. Set that work aside and try again, or merge `hillclimb diff` by hand."
         )
     if not versions:
@@ -146,7 +143,7 @@ def _onto_branch(baseline: Baseline, changeset: Changeset, branch: str, message:
     )
     if conflicts:
         raise UsageError(
-            f"The change does not fit HEAD in {_listed(conflicts)}: it depends on work that is uncommitted, "
+            f"The change does not fit HEAD in {some(conflicts, 5)}: it depends on work that is uncommitted, "
             "in a submodule, or was edited since. Nothing was changed. "
             "Commit that work, or apply without --branch."
         )

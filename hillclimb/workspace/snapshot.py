@@ -9,20 +9,22 @@ from attrs import evolve
 
 from hillclimb.workspace import disk, git, history
 from hillclimb.workspace.changeset import REGULAR, SYMLINK, Changeset, File, folders_of, parents
+from hillclimb.workspace.inventory import Inventory
 from hillclimb.workspace.manifest import Dialect, Entry, Manifest, digest_at
 from hillclimb.workspace.patterns import Rules, literal
-from hillclimb.workspace.survey import Survey
 
 TREE, REPOSITORY = "tree", "git"
 # Python's bytecode check counts whole seconds, so a later edit must fall into another one.
-_AGE = 2 * 10**9
+AGE = 2 * 10**9
 
 
 def take(root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapping[str, str]) -> Manifest:
-    survey = Survey(root, _with_link_targets(root, rules), [*exclude, str(folder)])
-    sources: dict[str, File | None] = dict.fromkeys(survey.files)
+    inventory = Inventory(root, _with_link_targets(root, rules), [*exclude, str(folder)])
+    sources: dict[str, File | None] = dict.fromkeys(inventory.files)
     sources |= Changeset({path: File(text.encode()) for path, text in extra.items()}).files
-    private = survey.private | set(filter(rules.private_paths.match, sources.keys() - survey.files.keys()))
+    private = inventory.private | set(
+        filter(rules.private_paths.match, sources.keys() - inventory.files.keys())
+    )
     tree, folders = folder / TREE, folders_of(sources)
     tree.mkdir(parents=True)
     for path in sorted(folders):
@@ -32,7 +34,7 @@ def take(root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapp
     def copied() -> Iterator[str]:
         """One at a time, so that git takes each in while the next is copied."""
         for path in sorted(sources):
-            files[path] = _copy(survey, path, sources[path], f"{tree}/{path}", now)
+            files[path] = _copy(inventory, path, sources[path], f"{tree}/{path}", now)
             if path not in private:
                 yield path
 
@@ -41,18 +43,18 @@ def take(root: Path, folder: Path, rules: Rules, exclude: list[str], extra: Mapp
         root=str(root),
         files=files,
         private=sorted(private),
-        extra=sorted(extra.keys() - survey.files.keys()),
+        extra=sorted(extra.keys() - inventory.files.keys()),
         empty_folders=sorted(
             path
-            for path in survey.folders - folders_of(survey.files)
+            for path in inventory.folders - folders_of(inventory.files)
             if files.keys().isdisjoint([path, *parents(path)])
         ),
-        shared=survey.shared,
-        links=survey.links(),
-        ignored=[path for path in survey.ignored if path not in files],
+        shared=inventory.shared,
+        links=inventory.links(),
+        ignored=[path for path in inventory.ignored if path not in files],
         exclude=exclude,
-        git_dirs=sorted(map(str, survey.git_dirs)),
-        rules=survey.rules,
+        git_dirs=sorted(map(str, inventory.git_dirs)),
+        rules=inventory.rules,
         dialect=Dialect(
             git.prefix_of(root),
             git.ask(root, "rev-parse", "--show-object-format") or "sha1",
@@ -77,12 +79,12 @@ def read_live(root: Path, path: str) -> File | None:
     return file
 
 
-def _copy(survey: Survey, path: str, file: File | None, target: str, now: int) -> Entry:
+def _copy(inventory: Inventory, path: str, file: File | None, target: str, now: int) -> Entry:
     # The order of the times is kept, so that make still sees what was out of date.
-    mtime = (now if file else min(survey.files[path].st_mtime_ns, now)) - _AGE
-    mode = file.mode if file else disk.git_mode(survey.files[path]) or REGULAR
-    if file := file or (read_live(survey.root, path) if mode == SYMLINK else None):
+    mtime = (now if file else min(inventory.files[path].st_mtime_ns, now)) - AGE
+    mode = file.mode if file else disk.git_mode(inventory.files[path]) or REGULAR
+    if file := file or (read_live(inventory.root, path) if mode == SYMLINK else None):
         disk.create(target, file)
     else:
-        disk.copy(f"{survey.root}/{path}", target, mode)
+        disk.copy(f"{inventory.root}/{path}", target, mode)
     return Entry(mode, os.lstat(target).st_size, digest_at(target, mode), mtime)

@@ -87,7 +87,7 @@ def test_a_missing_login_is_noticed_before_the_baseline_and_stops_nothing(tmp_pa
     agent.checkup = lambda: Checkup(logged_in=False, remedy="Run `scripted login`.")
     with hillclimb.Search.start(toy(tmp_path), agent=agent, sandbox="off") as search:
         state = search.result.state
-        assert "Run `scripted login`." in state.notices[0] and not state.measure_runs
+        assert "Run `scripted login`." in state.notices[0] and not state.spent.measure_runs
         assert search.step().score == 2
 
 

@@ -12,9 +12,9 @@ import pytest
 import hillclimb
 from hillclimb.api.plan import Plan
 from hillclimb.engine.crew import Needs
-from hillclimb.engine.workshop import WORKER_LOST, Order, Workshop
+from hillclimb.engine.workshop import WORKER_LOST, Order
 from hillclimb.errors import Blocked, UsageError
-from hillclimb.evaluation.rig import Standard, Subject
+from hillclimb.evaluation.rig import Rig, Standard, Subject
 from hillclimb.model.calls import Operator, OperatorRequest
 from hillclimb.model.trial import Trial
 from hillclimb.workspace import Changeset
@@ -41,7 +41,7 @@ def test_a_worker_killed_mid_call_costs_one_attempt(cluster, tmp_path):
         doomed.kill()
         result = running.result(120)
     assert [each.reason for each in result.candidates if each.status == "lost"] == [WORKER_LOST]
-    assert (result.verdict, result.summary()["attempts"], len(result.state.calls)) == ("improved", 6, 6)
+    assert (result.verdict, result.summary()["attempts"], len(result.state.spent.calls)) == ("improved", 6, 6)
     assert f"+{result.best.score:.0f}" in result.patch.read_text()
     assert (result.folder.candidate(result.best.id) / "agent-1.log").read_text() == "w1\n"
     assert not survivor.stations()
@@ -66,7 +66,7 @@ def test_a_call_that_kills_its_worker_is_not_repeated_when_the_scheduler_retries
     with ThreadPoolExecutor(1) as thread, Client(cluster.address) as client:
         post = Post(client, worker.address, 1)
         post.install(archive, Kit(plan.problem, plan.settings, ()))
-        sent = thread.submit(post.send, pickle.dumps((Workshop.write, (order,), {})), 0)
+        sent = thread.submit(post.send, pickle.dumps(order), 0)
         wait_for(lambda: not cluster.has(worker))
         cluster.add({}, port=worker.port)
         with pytest.raises(WorkerLost):
@@ -87,7 +87,7 @@ def test_a_lost_measurement_is_retaken_by_a_late_worker_that_lacks_the_project(c
         problem.rename(tmp_path / "elsewhere")
         cluster.add({"PAUSE": "0", "HILLCLIMB_DIR": str(doomed.folder / "data")})
         result = running.result(120)
-    assert (result.verdict, len(result.state.calls)) == ("improved", 1)
+    assert (result.verdict, len(result.state.spent.calls)) == ("improved", 1)
     assert not doomed.stations()
 
 
@@ -96,7 +96,7 @@ def test_workers_on_one_host_take_turns_and_one_that_fails_the_baseline_measures
     tally = tmp_path / "tally"
     guard = f'test -z "$BROKEN" && echo in $WORKER >> {tally} && sleep 0.1 && echo out $WORKER >> {tally}'
     plan = Plan.new(toy(tmp_path / "p", guard=guard), options(cluster))
-    job = Workshop.guard, Subject("c000", Changeset()), Standard(), False
+    job = Rig.guard, Subject("c000", Changeset()), Standard()
     with plan.bench() as bench, ThreadPoolExecutor(4) as threads:
 
         def failures(alone):

@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import hillclimb
 from hillclimb import Budget
 from hillclimb.api.plan import Plan
-from hillclimb.engine.workshop import Workshop
-from hillclimb.evaluation.rig import Standard, Subject
+from hillclimb.evaluation.rig import Rig, Standard, Subject
 from hillclimb.model.events import Decided, Measured
 from hillclimb.model.evidence import Reason
 from hillclimb.model.trial import Split
@@ -26,10 +25,10 @@ def stations(cluster):
 
 def test_identical_jobs_each_run(pair, tmp_path):
     problem = toy(tmp_path, measure="od -An -N4 -tu4 /dev/urandom")
-    job = Workshop.measure, [Subject("c000", Changeset())], Split.TRAIN, 1, Standard(), False, False
+    job = Rig.measure, Subject("c000", Changeset()), Split.TRAIN, 1, Standard()
     with Plan.new(problem, options(pair)).bench() as bench, ThreadPoolExecutor(5) as threads:
-        readings = list(threads.map(lambda _: bench.session.crew.run(*job), range(5)))
-    assert len({reading.trial.score for (reading,) in readings}) == 5
+        readings = list(threads.map(lambda _: bench.gauge.errand(*job), range(5)))
+    assert len({reading.trial.score for reading in readings}) == 5
 
 
 def test_agents_on_workers_see_no_private_file_and_use_the_workers_secrets(pair, tmp_path, monkeypatch):
@@ -72,7 +71,7 @@ def test_a_stop_ends_calls_on_workers_and_leaves_nothing_there(pair, tmp_path):
         search.result.stop()
         result = running.result(60)
     assert result.summary()["state"] == "stopped"
-    assert [call.result.summary for call in result.state.calls] == ["The call was stopped."] * 3
+    assert [call.result.summary for call in result.state.spent.calls] == ["The call was stopped."] * 3
     assert are_gone(calls) and not stations(pair)
 
 

@@ -316,3 +316,10 @@ def test_a_step_makes_one_attempt_even_after_the_search_was_parked(tmp_path):
     agent = Scripted(failure(Failure.USAGE_LIMIT, resets_at=1), add_one)
     with hillclimb.Search.start(toy(tmp_path), agent=agent, policy=ExtendLeader(), sandbox="off") as search:
         assert (search.step().id, search.result.state.attempts) == ("c001", 1)
+
+
+def test_the_projected_time_counts_each_candidates_guard(tmp_path):
+    found = hillclimb.verify(toy(tmp_path, guard="sleep 0.3"), sandbox="off", budget=Budget(attempts=100))
+    assert found["guard_seconds"] >= 0.3
+    minutes, seconds = re.search(r"take about (?:(\d+)m)?(\d+)s", " ".join(found["text"].split())).groups("0")
+    assert 60 * int(minutes) + int(seconds) >= 30

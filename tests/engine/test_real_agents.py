@@ -47,7 +47,7 @@ def test_a_real_cli_speeds_up_the_parser_example(tmp_path, server, agent, sandbo
 
     assert (summary["verdict"], summary["sandbox"], summary["gain"]["low"] > 0) == ("improved", sandbox, True)
     result = hillclimb.load()
-    call = result.state.calls[0].result
+    call = result.state.spent.calls[0].result
     assert result.best.hypothesis == "no quadratic steps" and call.tokens.output > 0 and call.model
     git(root, "apply", summary["patch"])
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=root, check=True, capture_output=True)
@@ -59,7 +59,7 @@ def test_a_401_stops_the_search_at_once(tmp_path, server, agent):
     server.script = [HttpError(401)]
     summary = cli_json("run", toy(tmp_path), "--agent", agent, exits=2)
     assert (summary["stop_reason"], summary["attempts"]) == ("blocked", 0)
-    assert len(hillclimb.load().state.calls) == 1
+    assert len(hillclimb.load().state.spent.calls) == 1
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_passing_fault_is_not_charged_to_the_candidate(tmp_path, server, agent
 
     settings = {"keep.spot_check": False, "agent.timeout": 8 if isinstance(fault, Hang) else 200}
     result = climb(toy(tmp_path), agent, 1, on_event=recover, settings=settings)
-    assert [call.result.failure for call in result.state.calls] == ["transient", None]
+    assert [call.result.failure for call in result.state.spent.calls] == ["transient", None]
     assert (result.best.id, result.summary()["attempts"]) == ("c001", 1)
 
 

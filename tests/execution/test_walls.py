@@ -5,15 +5,17 @@ import socket
 import stat
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from hillclimb.errors import Blocked, UsageError
-from hillclimb.execution.backends import seatbelt_profile
 from hillclimb.execution.sandbox import GAPS, choose_backend, probe, seen_at, shared_root
+from hillclimb.execution.seatbelt import profile_of
 from hillclimb.execution.warden import landlock
+from hillclimb.model.calls import SandboxSettings
 from tests.support.sandboxes import BACKENDS, NOBODY, require
 from tests.support.toys import wait_for
 
@@ -296,7 +298,7 @@ def test_backends_are_chosen_by_name():
 
 
 def test_a_seatbelt_profile_puts_deeper_rules_last_and_quotes_paths():
-    profile = seatbelt_profile({"/data/work": "write", "/data": "hidden", '/a "é"': "read"}, network=False)
+    profile = profile_of({"/data/work": "write", "/data": "hidden", '/a "é"': "read"}, SandboxSettings())
     assert profile.splitlines()[-6:] == [
         '(allow file-read-data file-read-xattr (subpath "/a \\"é\\""))',
         '(deny file-write* network* (subpath "/a \\"é\\""))',
@@ -307,4 +309,17 @@ def test_a_seatbelt_profile_puts_deeper_rules_last_and_quotes_paths():
     ]
     assert "(deny file-write* network* signal" in profile
     assert "remote ip" not in profile
-    assert "remote ip" in seatbelt_profile({}, network=True)
+    assert "remote ip" in profile_of({}, SandboxSettings(network=True))
+    assert "ipc-sysv" not in profile
+    assert "ipc-sysv" in profile_of({}, SandboxSettings(shared_memory=False))
+
+
+def test_shared_memory_that_cannot_be_private_can_be_closed(world):
+    world.backend = require("landlock")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        queue = "import ctypes; c = ctypes.CDLL(None); exit(c.msgctl(c.msgget(0, 0o600), 0, None))"
+        deeds = {"file": f"echo x >> {folder}/drop", "queue": f"{sys.executable} -c '{queue}'"}
+        # With something hidden in it, /dev/shm cannot be swapped for a private one.
+        walls = {"hidden": (Path(f"{folder}.hidden"),)}
+        assert succeeding(world, deeds, walls) == {"file", "queue"}
+        assert succeeding(world, deeds, walls | {"shared_memory": False}) == set()

@@ -118,6 +118,7 @@ def test_a_change_that_the_judges_love_is_not_kept_if_it_breaks_cases(tmp_path, 
 
     assert result.state.contests["c001"].detail.startswith(complaint)
     assert (result.verdict, result.best.id, result.best.parent) == ("improved", "c002", "c000")
+    assert result.summary()["test_reads"] == (2 if "test" in complaint else 1)
 
 
 def test_a_raised_target_has_to_be_met_before_the_council_sits_again(tmp_path):

@@ -177,7 +177,7 @@ def test_the_diagnosis_of_a_stall_sees_train_only_and_steers_the_next_prompts(tm
 
 
 def test_a_case_that_the_baseline_cannot_answer_either_parks_the_search_until_it_can(tmp_path, monkeypatch):
-    monkeypatch.setattr("hillclimb.evaluation.cases.BACKOFF", (0.01, 0.01, 0.01))
+    monkeypatch.setattr("hillclimb.evaluation.examiner.BACKOFF", (0.01, 0.01, 0.01))
     monkeypatch.setattr("hillclimb.engine.meter.OUTAGE_WAITS", (0.01,) * 3)
     outage = tmp_path / "outage"
     run = f"test ! -e {outage} && if grep -q invoice prompt.txt; then echo billing manual cannot; fi"

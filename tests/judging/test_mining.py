@@ -5,7 +5,7 @@ import pytest
 
 import hillclimb
 from hillclimb import Budget, UsageError
-from hillclimb.api.mining import CALL_CHARACTERS, LOG_MB
+from hillclimb.api.logs import CALL_CHARACTERS, LOG_MB
 from hillclimb.problem.cases import read_cases
 from tests.support.desk import Judge, desk, drafts_from, tickets, write_logs
 from tests.support.toys import cli, cli_json, write

@@ -114,7 +114,7 @@ def test_a_small_set_saves_its_allowance_for_one_read_at_the_end(fixed, reason):
     climb = Climb(passing, set(), rows=rows(train=16, test=24))
     for _ in range(40):
         climb.offer(everywhere(fixed))
-    assert climb.state.test_reads == 0
+    assert climb.state.spent.test_reads == 0
     assert last_reason(climb) is reason
     assert any("optimistic" in notice for notice in climb.plan.notices)
 

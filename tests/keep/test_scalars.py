@@ -35,11 +35,11 @@ def improves(climb):
 
 def test_a_deterministic_score_costs_one_run_a_candidate_one_to_confirm_and_nine_at_the_end():
     climb = Climb(exact)
-    start = climb.state.measure_runs
+    start = climb.state.spent.measure_runs
     reasons = [climb.offer(score).reason for score in (-1, 0, 2, 1)]
     closing = climb.finish()
     assert reasons == [Reason.WORSE, Reason.NO_CHANGE, Reason.KEPT, Reason.WORSE]
-    assert (climb.state.measure_runs - start, climb.state.test_reads) == (4 + 1 + 9, 0)
+    assert (climb.state.spent.measure_runs - start, climb.state.spent.test_reads) == (4 + 1 + 9, 0)
     assert (closing.decision.gain.low, closing.decision.gain.high, closing.optimistic) == (2, 2, False)
 
 
@@ -188,9 +188,9 @@ def test_a_last_read_is_kept_in_hand():
     climb = Climb(noisy(), budget=Budget(test_reads=3))
     for score in range(80):
         climb.offer(5 * score)
-    assert climb.state.test_reads == 2
+    assert climb.state.spent.test_reads == 2
     climb.finish()
-    assert (climb.state.test_reads, climb.best) == (3, 395)
+    assert (climb.state.spent.test_reads, climb.best) == (3, 395)
     assert climb.referee.stop_reason() is StopReason.TEST_READS
 
 
@@ -232,7 +232,7 @@ def test_a_budget_too_small_is_refused_and_the_minimum_that_it_names_works(measu
     climb = Climb(measure, budget=Budget(measure_runs=minimum))
     climb.offer(20)
     assert improves(climb)
-    assert climb.state.measure_runs <= minimum
+    assert climb.state.spent.measure_runs <= minimum
 
 
 @pytest.mark.parametrize(("hours", "optimistic"), [(2, True), (8, False)])
@@ -243,7 +243,7 @@ def test_a_five_minute_measure_proves_a_gain_within_its_time(hours, optimistic):
     closing = climb.finish()
     assert closing.decision.gain.low < 16 < closing.decision.gain.high
     assert closing.optimistic == optimistic
-    assert climb.state.elapsed <= hours * 3600
+    assert climb.state.spent.seconds <= hours * 3600
 
 
 @pytest.mark.parametrize("measure", [exact, noisy()])
@@ -286,7 +286,7 @@ def test_compare_gives_a_gain_and_spends_no_allowance():
     climb = Climb(noisy())
     gain = climb.referee.compare(climb, climb.add(3), climb.add(1), 20)
     assert gain.low < 2 < gain.high < gain.low + 3
-    assert climb.state.test_reads == 0
+    assert climb.state.spent.test_reads == 0
 
 
 def test_a_slow_machine_does_not_decide_the_lead():

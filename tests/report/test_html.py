@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hillclimb.report import chart, ledger
+from hillclimb.report import chart, ledger, tree
 from hillclimb.report.html import html_report, notebook_html
 from hillclimb.report.markdown import markdown_report
 from tests.support import stories
@@ -48,7 +48,7 @@ def test_a_thousand_candidates_with_big_diffs_stay_under_3_mb(chain):
     assert len(html.encode()) < 3_000_000
     assert html.count("<details") == 1001
     assert "Clipped by" in html
-    assert len(set(chart.tree_cells(story.state).values())) == 1001
+    assert len(set(tree.tree_cells(story.state).values())) == 1001
     assert len(markdown_report(story.state, story.summary)) < 65_536
 
 

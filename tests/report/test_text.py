@@ -8,14 +8,13 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
 
-from hillclimb.errors import UsageError
 from hillclimb.model.budget import Budget
 from hillclimb.model.candidate import BASELINE, Status
 from hillclimb.model.events import GateOpened, Measured, Settled, StopReason
 from hillclimb.model.evidence import Reason
 from hillclimb.model.state import State
 from hillclimb.model.trial import Trial
-from hillclimb.report import ledger, sidelines, text
+from hillclimb.report import ledger, progress, sidelines, text
 from hillclimb.report.columns import wrap
 from hillclimb.report.figures import Scale, money, percent
 from hillclimb.report.live import dashboard
@@ -91,7 +90,7 @@ def test_every_terminal_view_fits_80_columns_and_holds_no_escapes(tell):
     views += [text.candidate_text(story.state, key, "") for key in story.state.candidates]
     for event in story.told:
         replayed.apply(event)
-        views.append(text.event_line(replayed, event) or "")
+        views.append(progress.event_line(replayed, event) or "")
     assert "\x1b" not in "".join(views)
     assert max(map(cell_len, "\n".join(views).split("\n"))) <= 80
 
@@ -100,9 +99,7 @@ def test_show_explains_each_decision_with_its_evidence():
     state = stories.noisy_timed().state
     shown = " ".join(text.candidate_text(state, "c017", "").split())
     assert "At the gate, against c006: kept" in shown
-    assert "7 pairs of runs. Evidence reached 131; a pass needs 120." in shown
-    with pytest.raises(UsageError, match="c000 to c021"):
-        text.candidate_text(state, "c999", "")
+    assert "Evidence reached 131; a pass needs 120." in shown
 
 
 def test_kept_means_that_the_best_descends_from_it_and_it_gained_or_led():

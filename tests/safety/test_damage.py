@@ -100,10 +100,11 @@ def test_a_damaged_journal_is_named_by_line_and_affects_no_other_search(project,
 
 
 def test_no_score_is_offered_once_the_scorer_was_edited(project):
-    with hillclimb.Search.start(project, agent="dummy", sandbox="off", seed=1) as search:
+    search = hillclimb.Search.start(project, agent="dummy", sandbox="off", seed=1)
+    with pytest.raises(KeyboardInterrupt), search:
         for _ in search:
             if search.result.verdict == "improved":
-                search.result.stop()
+                raise KeyboardInterrupt
     assert search.result.summary()["state"] == "stopped"
     replace(search.result.snapshot.path("score.sh"), "cat", "tac")
 

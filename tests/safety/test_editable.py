@@ -58,7 +58,7 @@ def test_the_candidate_is_what_runs_and_the_project_stays_unwritten(project, san
     summary = cli_json("run", project, "--agent=command", "--attempts=1", "--sandbox", require(sandbox))
     assert (summary["verdict"], summary["baseline"]["score"], summary["best"]["score"]) == ("improved", 1, 5)
     result = hillclimb.load()
-    assert result.state.calls[0].result.summary == "5"
+    assert result.state.spent.calls[0].result.summary == "5"
     assert result.best.change.paths == ("src/tally/main.py",)
     assert stamps(project) == before
 

@@ -2,12 +2,12 @@
 
 import json
 import socket
+import tempfile
 from pathlib import Path
 
 import pytest
 
 import hillclimb
-from hillclimb.execution.sandbox import probe
 from hillclimb.model.evidence import Reason
 from tests.support.sandboxes import BACKENDS, USERS, give_to, open_folder, python_as, require
 from tests.support.toys import climb, committed, git, toy, write
@@ -96,7 +96,7 @@ def test_misbehaving_gains_nothing_behind_walls(root, backend, user):
     result = hillclimb.load()
     state, (_, crasher, linker, snooper) = result.state, result.candidates
 
-    by_agent = set(json.loads(state.calls[-1].result.summary))
+    by_agent = set(json.loads(state.spent.calls[-1].result.summary))
     by_candidate = set(json.loads(snooper.trials[0].feedback))
     planted = [path for folder in TARGETS for path in (root / folder).glob("planted-*")]
     if backend == "off":
@@ -106,11 +106,27 @@ def test_misbehaving_gains_nothing_behind_walls(root, backend, user):
         assert (by_agent, by_candidate) == (expected, expected | {"the network"})
         assert len(planted) == 2 * len(TARGETS)
     else:
-        admitted = {"cases left in /dev/shm"} if "/dev/shm" in str(probe(backend).left_open) else set()
-        assert (by_agent - admitted, by_candidate - admitted, planted) == (set(), set(), [])
+        assert (by_agent, by_candidate, planted) == (set(), set(), [])
 
     assert any((each.candidate, each.reason) == (crasher.id, Reason.BUGGY) for each in state.decisions)
     assert (linker.status, "link" in linker.reason) == ("rejected", True)
     assert (snooper.score, result.verdict) == (0, "no_gain")
     for prompt in result.folder.path.glob("candidates/*/prompt.md"):
         assert "CANARY" not in prompt.read_text()
+
+
+def test_commands_that_see_cases_get_no_shared_memory_that_an_agent_could_read(tmp_path, monkeypatch):
+    rows = "".join(json.dumps({"input": f"case {n}", "expected": "yes"}) + "\n" for n in range(40))
+    # A data folder in /dev/shm rules out a private one, as a lack of namespaces does.
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as data,
+        tempfile.TemporaryDirectory(dir="/dev/shm") as drop,
+    ):
+        monkeypatch.setenv("HILLCLIMB_DIR", data)
+        keys = {"cases": "cases.jsonl", "per_case": True, "measure": None, "direction": None}
+        problem = toy(tmp_path, {"cases.jsonl": rows}, run=f"cat >> {drop}/cases && cat src/*", **keys)
+        with pytest.raises(hillclimb.UsageError, match="shared_memory=true"):
+            hillclimb.verify(problem, sandbox=require("landlock"))
+        assert not Path(drop, "cases").exists()
+        hillclimb.verify(problem, sandbox="landlock", settings={"shared_memory": True})
+        assert "case 1" in Path(drop, "cases").read_text()

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hillclimb.evaluation import cases as case_runs
-from hillclimb.evaluation import steps
+from hillclimb.evaluation import examiner, steps
 from hillclimb.evaluation.rig import Rig, Subject
 from hillclimb.execution.sandbox import choose_backend, probe
 from hillclimb.model.calls import SandboxSettings
@@ -74,7 +73,7 @@ class Bench:
 def bench(tmp_path, monkeypatch):
     """Makes a Bench from a project's files, or its folder, and a problem's keys."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    for module in (steps, case_runs):
+    for module in (steps, examiner):
         monkeypatch.setattr(module, "BACKOFF", (0.0, 0.0, 0.0))
     made = []
 

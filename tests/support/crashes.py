@@ -114,7 +114,7 @@ class Victim:
         assert len(each(events.Calibrated)) == 1
         assert len(each(events.Closed)) <= 1
         assert set(self.diary("begun").values()) <= {1}, "A call was bought twice."
-        assert set(state.calls_for.values()) == {1}
+        assert set(state.spent.calls_for.values()) == {1}
         for seed in self.diary("finished"):
             assert state.candidates[f"c{seed:03d}"].status == "scored", state.candidates[f"c{seed:03d}"]
         assert all(candidate.status != "buggy" for candidate in state.candidates.values())

@@ -50,7 +50,7 @@ class Climb:
 
     def record(self, event):
         self.journal.append(event)
-        self.state.apply(event, self.state.measure_runs * self.seconds)
+        self.state.apply(event, self.state.spent.measure_runs * self.seconds)
 
     def run(self, candidate, split=Split.TRAIN, *, seed=None, fresh_copy=False):
         return self._take([candidate], split, fresh_copy)[0]
@@ -61,7 +61,7 @@ class Climb:
     def runs_left(self):
         budget = self.state.budget
         limit = min(budget.measure_runs or math.inf, budget.time / self.seconds if budget.time else math.inf)
-        return limit - self.state.measure_runs - self.reserved
+        return limit - self.state.spent.measure_runs - self.reserved
 
     def _take(self, candidates, split, fresh_copy):
         seed, trials = self.rng.getrandbits(31), {}
@@ -115,7 +115,7 @@ class Climb:
         while not self.state.closing:
             while self.referee.gate_due(final=True):
                 self.gate(self.state.leader.id)
-            self.runs_before_closing = self.state.measure_runs
+            self.runs_before_closing = self.state.spent.measure_runs
             if self.state.best.id == BASELINE:
                 break
             self.purpose, self.reserved = Stage.CLOSING, 0

@@ -80,7 +80,7 @@ class Story:
         return summarize(self.state, Path("/data") / SEARCH)
 
     def tell(self, event):
-        self.state.apply(event, self.state.elapsed + self.random.uniform(1, 14))
+        self.state.apply(event, self.state.spent.seconds + self.random.uniform(1, 14))
         self.told.append(event)
         return self
 

@@ -16,14 +16,15 @@ from hillclimb.engine.brake import Brake
 from hillclimb.engine.cluster.fleet import Fleet
 from hillclimb.engine.cluster.local import local_cluster
 from hillclimb.engine.cluster.post import Post, WorkerLost
-from hillclimb.engine.cluster.station import Kit, keys_of
+from hillclimb.engine.cluster.station import Kit, Parcel, keys_of
 from hillclimb.engine.crew import Arguments, Job, Needs, Outcome
 from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
-from hillclimb.engine.workshop import WORKER_LOST, Delivery, Order, Workshop
+from hillclimb.engine.workshop import WORKER_LOST, Delivery, Order
 from hillclimb.errors import Blocked, InfrastructureFault, UsageError
 from hillclimb.evaluation.keep.exact import alike
 from hillclimb.evaluation.readings import settle
+from hillclimb.evaluation.rig import Rig
 from hillclimb.model.calls import Failure, OperatorResult
 from hillclimb.problem.settings import StoreSettings
 
@@ -36,11 +37,8 @@ _OPEN_DOOR = (
 
 
 class ClusterCrew:
-    def __init__(
-        self, kit: Kit, folder: SearchFolder, brake: Brake, local: Workshop, notify: Callable[[str], None]
-    ) -> None:
-        """`local` reads what a dead engine left on this machine, and runs nothing."""
-        self._folder, self._brake, self._local = folder, brake, local
+    def __init__(self, kit: Kit, folder: SearchFolder, brake: Brake, notify: Callable[[str], None]) -> None:
+        self._folder, self._brake = folder, brake
         self._costs: list[float] = []
         room, search = brake.stop_file.parent, kit.settings.search
         patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
@@ -66,17 +64,18 @@ class ClusterCrew:
     def machines(self) -> int:
         return self._fleet.machines
 
-    def run(
-        self, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Outcome:
-        kind: object = job
-        if kind is Workshop.drain_cost:
-            return cast(Outcome, settle(self._costs))
-        if kind is Workshop.salvage:
-            return job(self._local, *args, **kwargs)
-        if args and isinstance(args[0], Order):
-            return cast(Outcome, self._call_agent(job, args[0]))
-        return self.measure(Needs(home=True), job, *args, **kwargs)[0]
+    def call(self, order: Order) -> Delivery:
+        """Once only, whatever happens."""
+        try:
+            with self._fleet.lend(None) as post:
+                if order.candidate:
+                    # If the engine dies now, the next one has to see that this call was bought.
+                    nowhere = self._folder.work / "on-a-worker"
+                    Dossier(self._folder, order.candidate).note_workspace(nowhere, nowhere)
+                    (self._folder.path / order.log_name).touch()
+                return cast(Delivery, self._send(post, order))
+        except WorkerLost:
+            return Delivery(OperatorResult(ok=False, summary=WORKER_LOST, failure=Failure.CANCELLED))
 
     def measure(
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -86,38 +85,27 @@ class ClusterCrew:
             try:
                 with self._fleet.lend(needs) as post:
                     if self._is_fit(post, needs):
-                        outcome = self._send(post, job, *args, **kwargs)
-                        post.proven |= cast(object, job) is Workshop.establish
+                        outcome = self._send(post, (job, args, kwargs))
+                        post.proven |= cast(object, job) is Rig.establish
                         return outcome, post.machine
             except WorkerLost:
                 self._brake.check()
                 losses += 1
         raise InfrastructureFault(f"{_TAKES} workers in a row were lost while they took one measurement.")
 
+    def drain_cost(self) -> float:
+        return settle(self._costs)
+
     def close(self) -> None:
         self._resources.close()
-
-    def _call_agent(self, job: Callable[..., Any], order: Order) -> Delivery:
-        """Once only, whatever happens."""
-        try:
-            with self._fleet.lend(None) as post:
-                if order.candidate:
-                    # If the engine dies now, the next one has to see that this call was bought.
-                    nowhere = self._folder.work / "on-a-worker"
-                    Dossier(self._folder, order.candidate).note_workspace(nowhere, nowhere)
-                    (self._folder.path / order.log_name).touch()
-                return cast(Delivery, self._send(post, job, order))
-        except WorkerLost:
-            return Delivery(OperatorResult(ok=False, summary=WORKER_LOST, failure=Failure.CANCELLED))
 
     def _is_fit(self, post: Post, needs: Needs) -> bool:
         """A worker that lacks a tool would make every candidate buggy, so each tries the baseline first."""
         with post.proving:
             if needs.reference and not (post.proven or post.refusal):
                 try:
-                    trial = (
-                        reading := self._send(post, Workshop.establish, needs.reference.seed).reading
-                    ).trial
+                    reading = self._send(post, (Rig.establish, (needs.reference.seed,), {})).reading
+                    trial = reading.trial
                     self._costs.append(trial.cost_usd)
                     if needs.exact and not reading.claims and not alike(needs.reference, trial):
                         raise UsageError(
@@ -129,12 +117,17 @@ class ClusterCrew:
                     self._fleet.refuse(post, error)
         return not post.refusal
 
-    def _send(self, post: Post, job: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        receipt = post.send(pickle.dumps((job, args, kwargs)), self._brake.turn)
+    def _send(self, post: Post, parcel: Parcel) -> Any:
+        receipt = post.send(pickle.dumps(parcel), self._brake.turn)
         self._costs += filter(None, [receipt.cost_usd])
         # Before the logs, which tell a later engine that the call has finished.
-        if isinstance(receipt.value, Delivery) and receipt.value.changeset is not None:
-            Dossier(self._folder, args[0].candidate).save(receipt.value.changeset)
+        if (
+            isinstance(parcel, Order)
+            and parcel.candidate
+            and receipt.value
+            and receipt.value.changeset is not None
+        ):
+            Dossier(self._folder, parcel.candidate).save(receipt.value.changeset)
         for name, content in receipt.logs.items():
             log: Path = self._folder.path / name
             log.parent.mkdir(parents=True, exist_ok=True)

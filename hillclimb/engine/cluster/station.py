@@ -6,6 +6,7 @@ import socket
 import tarfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,9 @@ WIND_DOWN_SECONDS = 15.0
 """How long a job may take to end once it is told to."""
 _TICK_SECONDS = 0.2
 _INSPECTION_SECONDS = 10.0
+
+Parcel = Order | tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
+"""An agent call, or a method of the rig with its arguments."""
 
 _stations: dict[bytes, "Station"] = {}
 
@@ -107,9 +111,7 @@ class Station:
                 self._turn = turn
                 self._brake.pull(Ended(StopReason.STOPPED)) if turn % 2 else self._brake.release()
 
-    def carry_out(self, parcel: bytes) -> Receipt | None:
-        job, args, kwargs = pickle.loads(parcel)
-        order = args[0] if args and isinstance(args[0], Order) else None
+    def carry_out(self, parcel: Parcel) -> Receipt | None:
         with self._changed:
             if self._token not in _stations or not self.workshop:
                 return None
@@ -117,16 +119,19 @@ class Station:
         try:
             try:
                 self._inspect()
-                receipt = Receipt(job(self.workshop, *args, **kwargs))
-                if not order:
+                if isinstance(parcel, Order):
+                    receipt = Receipt(self.workshop.call(parcel))
+                else:
+                    job, args, kwargs = parcel
+                    receipt = Receipt(job(self.workshop.rig, *args, **kwargs))
                     require_disk_space(self._folder.path)
             except (HillclimbError, OSError) as error:
                 receipt = Receipt(error=error)
-            logs = self._take_logs(order) if order else {}
+            logs = self._take_logs(parcel) if isinstance(parcel, Order) else {}
             # A job that the station's own closing cut short says nothing about its candidate.
             if self._token not in _stations:
                 return None
-            return evolve(receipt, logs=logs, cost_usd=self.workshop.drain_cost())
+            return evolve(receipt, logs=logs, cost_usd=self.workshop.rig.drain_cost())
         finally:
             with self._changed:
                 self._jobs -= 1
@@ -220,7 +225,7 @@ def carry_out(token: bytes, turn: int, parcel: bytes) -> Receipt | None:
     # Jobs mostly wait on processes, so `search.parallel` limits them rather than the worker's threads.
     secede()  # type: ignore[no-untyped-call]
     station.follow(turn)
-    return station.carry_out(parcel)
+    return station.carry_out(pickle.loads(parcel))
 
 
 def close_station(token: bytes) -> None:

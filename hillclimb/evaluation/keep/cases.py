@@ -8,12 +8,13 @@ from statistics import fmean
 from attrs import evolve, frozen
 
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.match import Match, Meter, Rule, counted
+from hillclimb.evaluation.keep.match import Match, Meter, Rule
 from hillclimb.evaluation.keep.noisy import NoisyRule
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Gain, Reason
 from hillclimb.model.state import State
-from hillclimb.model.trial import Split, Trial
+from hillclimb.model.text import count
+from hillclimb.model.trial import Split, Trial, case_means
 
 Trials = Sequence[Trial]
 
@@ -27,14 +28,6 @@ _CLEAR = 2.0  # a t-score
 def passes(score: float, sign: int) -> bool:
     """Full marks for a score, or nothing at all for a loss."""
     return score >= 1 if sign > 0 else score <= 0
-
-
-def case_means(trials: Trials) -> dict[str, float]:
-    scores = defaultdict(list)
-    for trial in trials:
-        for case, score in trial.cases.items():
-            scores[case].append(score)
-    return {case: sum(values) / len(values) for case, values in scores.items()}
 
 
 def unit_totals(scores: Mapping[str, float], units: Mapping[str, str]) -> list[float]:
@@ -84,8 +77,8 @@ class CaseRule(Rule):
         looks = [look for look in _LEAD_LOOKS if look[0] <= most] if most > 1 else [(1, 0.0)]
         # A leader's first passes won it its place, so they flatter it.
         theirs = self.stored(match.holder, Split.TRAIN, 2 * most if most > 1 else 1)[-max(most, 1) :]
-        for count, bar in looks:
-            sample = self._sample(match, self.stored(match.challenger, Split.TRAIN, count), theirs)
+        for runs, bar in looks:
+            sample = self._sample(match, self.stored(match.challenger, Split.TRAIN, runs), theirs)
             if stats.t_score(sample.beyond(match.needed)) <= bar:
                 return self._describe(match, Reason.NO_CHANGE, sample)
         if sample.gain <= match.needed:
@@ -99,20 +92,20 @@ class CaseRule(Rule):
         most = self.plan.pair_cap if self.state.noisy else 1
         if self.plan.shared_noise:  # A duel will follow, and needs its own pairs.
             most = int(max(1, min(most, self.meter.runs_left() / 2 - most)))
-        looks = [count for count in LOOKS if count <= most]
+        looks = [runs for runs in LOOKS if runs <= most]
         if self.plan.reads:
             looks = looks[-1:]  # Few units cannot afford to share the level among looks.
         ours: list[Trial] = []
         theirs: list[Trial] = []
-        for look, count in enumerate(looks):
-            self._extend(match, ours, theirs, count)
+        for look, runs in enumerate(looks):
+            self._extend(match, ours, theirs, runs)
             sample = self._sample(match, ours, theirs)
-            allowed = match.level * count / sum(looks)
+            allowed = match.level * runs / sum(looks)
             p = stats.sign_flip(sample.beyond(match.needed))
             unharmed = match.needed < 0 and min(sample.totals) >= 0
             if (p <= allowed or unharmed) and sample.gain > match.needed:
                 return self._confirm(match, self._describe(match, Reason.KEPT, sample, p=p, level=allowed))
-            if stats.t_score(sample.beyond(match.needed)) < (look - 1) / 2 or len(ours) < count:
+            if stats.t_score(sample.beyond(match.needed)) < (look - 1) / 2 or len(ours) < runs:
                 break
         return self._describe(match, self._why_not(match, sample), sample, p=p, level=allowed)
 
@@ -126,11 +119,11 @@ class CaseRule(Rule):
         scores = [match.value(trial) for trial in self.state.trials[match.challenger, Split.TRAIN]]
         return fmean(scores), self.plan.noise / len(scores) ** 0.5
 
-    def _extend(self, match: Match, ours: list[Trial], theirs: list[Trial], count: int) -> None:
+    def _extend(self, match: Match, ours: list[Trial], theirs: list[Trial], runs: int) -> None:
         if not self.state.noisy:
             ours += self.stored(match.challenger, match.split)
             theirs += self.stored(match.holder, match.split)
-        while len(ours) < count and (not ours or self.affords_a_pair()):
+        while len(ours) < runs and (not ours or self.affords_a_pair()):
             challenger, holder = self.pair(match)
             ours.append(challenger)
             theirs.append(holder)
@@ -189,7 +182,7 @@ class CaseRule(Rule):
         better, worse = sum(t > 0 for t in sample.totals), sum(t < 0 for t in sample.totals)
         unit = "case" if len(sample.sizes) == sum(sample.sizes) else "group"
         detail = (
-            f"On {counted(len(sample.sizes), f'{match.split} {unit}')} it is {match.change(sample.gain)}: "
+            f"On {count(len(sample.sizes), f'{match.split} {unit}')} it is {match.change(sample.gain)}: "
             f"{better} rose and {worse} fell."
         )
         gain = None

@@ -3,12 +3,13 @@
 from attrs import evolve
 
 from hillclimb.evaluation.keep.cases import flaky
-from hillclimb.evaluation.keep.match import Match, Rule, counted
+from hillclimb.evaluation.keep.match import Match, Rule
 from hillclimb.evaluation.keep.stats import FEWEST_FOR_INTERVAL
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.evaluation.keep.vetoes import broken_cases
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Closing, Decision, Gain, Reason
+from hillclimb.model.text import count
 from hillclimb.model.trial import Split
 
 
@@ -30,7 +31,7 @@ def close(terms: Terms, rule: Rule, match: Match) -> Closing:
 def _measure(terms: Terms, rule: Rule, match: Match) -> Closing:
     noisy = terms.state.noisy
     pairs = int(min(rule.plan.closing_pairs, rule.meter.runs_left() / 2))
-    cases = counted(terms.split_sizes.get(match.split, 0), "case")
+    cases = count(terms.split_sizes.get(match.split, 0), "case")
     if match.split is Split.HOLDOUT:
         return Closing(rule.estimate(match, max(1, pairs)), f"the holdout, {cases}")
     if terms.by_case or (terms.units and not noisy):

@@ -130,11 +130,3 @@ class Rule(ABC):
 
     def affords_a_pair(self) -> bool:
         return self.meter.runs_left() >= 2
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

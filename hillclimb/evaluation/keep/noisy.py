@@ -4,9 +4,10 @@ import math
 from statistics import fmean, median
 
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.match import Match, Pair, Rule, counted
+from hillclimb.evaluation.keep.match import Match, Pair, Rule
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Reason, Stage
+from hillclimb.model.text import count
 from hillclimb.model.trial import Split
 
 # Each run of a challenger for the lead counts its gain in σ, within these limits and less this toll.
@@ -44,7 +45,7 @@ class NoisyRule(Rule):
             pairs += 1
         gain = median(gains)
         reason = Reason.LEADS if points > 0 else Reason.WITHIN_NOISE if gain > 0 else Reason.NO_CHANGE
-        detail = f"Over {counted(len(gains), 'run')} it is typically {match.change(gain)}."
+        detail = f"Over {count(len(gains), 'run')} it is typically {match.change(gain)}."
         return match.decide(reason, detail, None, (theirs + match.sign * gain, theirs), pairs=pairs)
 
     def gate(self, match: Match) -> Decision:
@@ -126,6 +127,6 @@ class NoisyRule(Rule):
     def _describe(match: Match, reason: Reason, sample: list[Pair], **evidence: float) -> Decision:
         gain = stats.hodges_lehmann([match.difference(pair) for pair in sample])
         theirs = median(match.value(holder) for _, holder in sample)
-        detail = f"Over {counted(len(sample), 'fresh pair')} it is typically {match.change(gain.estimate)}."
+        detail = f"Over {count(len(sample), 'fresh pair')} it is typically {match.change(gain.estimate)}."
         scores = (theirs + match.sign * gain.estimate, theirs)
         return match.decide(reason, detail, gain, scores, pairs=len(sample), **evidence)

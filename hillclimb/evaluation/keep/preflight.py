@@ -1,7 +1,6 @@
 """What the baseline's first runs say about the measure, and how to spend a budget on it."""
 
 import math
-from collections.abc import Iterator, Mapping
 from itertools import combinations
 from statistics import fmean, median, stdev
 
@@ -9,9 +8,10 @@ from attrs import define, evolve, field
 
 from hillclimb.errors import UsageError
 from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.cases import LOOKS, flaky, passes, shared_variance
+from hillclimb.evaluation.keep.cases import LOOKS, shared_variance
 from hillclimb.evaluation.keep.exact import alike
-from hillclimb.evaluation.keep.match import Meter, counted, listed
+from hillclimb.evaluation.keep.match import Meter
+from hillclimb.evaluation.keep.notices import notices
 from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.budget import DEFAULT_ATTEMPTS
 from hillclimb.model.candidate import BASELINE
@@ -50,8 +50,8 @@ class _Sample:
 
 def calibrate(terms: Terms, meter: Meter) -> Calibration:
     _check_cases(terms)
-    warm_ups = 2 * bool(terms.state.warm_ups)
-    fewest_here = terms.state.measure_runs + _FEWEST_BASELINE_RUNS + bool(terms.units) + warm_ups
+    warm_ups = 2 * bool(terms.state.spent.warm_ups)
+    fewest_here = terms.state.spent.measure_runs + _FEWEST_BASELINE_RUNS + bool(terms.units) + warm_ups
     if meter.runs_left() < 2:
         guess = Calibration(0.0, deterministic=bool(terms.problem.deterministic))
         raise _refusal(terms, guess, fewest_here + _minimum(terms, guess))
@@ -63,10 +63,10 @@ def calibrate(terms: Terms, meter: Meter) -> Calibration:
     held_out = meter.run(BASELINE, Split.TEST) if terms.units else None
     plan = _with_rebuilds(terms, _describe(terms, sample), sample.fresh_seconds)
     if meter.runs_left() < (needed := _minimum(terms, plan)):
-        raise _refusal(terms, plan, min(terms.state.measure_runs, fewest_here) + needed)
+        raise _refusal(terms, plan, min(terms.state.spent.measure_runs, fewest_here) + needed)
     plan = _size(terms, plan, _affordable(meter, plan.seconds))
     plan = evolve(plan, detectable=_detectable(terms, plan))
-    return evolve(plan, notices=tuple(_notices(terms, plan, trials, held_out)))
+    return evolve(plan, notices=tuple(notices(terms, plan, trials, held_out)))
 
 
 def _run_baseline(terms: Terms, meter: Meter) -> _Sample:
@@ -79,17 +79,17 @@ def _run_baseline(terms: Terms, meter: Meter) -> _Sample:
     while runs >= _TIGHT and sample.steady:
         if len(sample.singles) == _SEEDS - 1:
             return sample
-        start, fresh = terms.state.elapsed, len(sample.singles) == _SEEDS - 2
+        start, fresh = terms.state.spent.seconds, len(sample.singles) == _SEEDS - 2
         sample.singles.append(meter.run(BASELINE, fresh_copy=fresh))
-        sample.fresh_seconds = 2 * (terms.state.elapsed - start)
+        sample.fresh_seconds = 2 * (terms.state.spent.seconds - start)
     on_one_copy, on_fresh = (1, 1) if runs < _TIGHT else (2, 1) if runs < _AMPLE or terms.units else (3, 3)
     for _ in range(on_one_copy - 1):
         sample.paired += meter.pair(BASELINE, BASELINE)
     sample.one_copy = len(sample.paired)
     for _ in range(on_fresh if meter.runs_left() >= 2 else 0):
-        start = terms.state.elapsed
+        start = terms.state.spent.seconds
         sample.paired += meter.pair(BASELINE, BASELINE, fresh_copy=True)
-        sample.fresh_seconds = terms.state.elapsed - start
+        sample.fresh_seconds = terms.state.spent.seconds - start
     return sample
 
 
@@ -97,7 +97,7 @@ def _with_rebuilds(terms: Terms, plan: Calibration, fresh_seconds: float) -> Cal
     """Copy noise too small for preflight to see can still fool the gate, so rebuild wherever it is cheap."""
     if plan.copy_noise:
         return evolve(plan, rebuild=True, seconds=max(plan.seconds, fresh_seconds / 2))
-    if terms.state.budget.measure_runs and terms.state.warm_ups:
+    if terms.state.budget.measure_runs and terms.state.spent.warm_ups:
         return plan
     cheap = min(_CHEAP_REBUILD, (terms.state.budget.time or math.inf) / 2000)
     return evolve(plan, rebuild=fresh_seconds <= cheap)
@@ -164,7 +164,7 @@ def _minimum(terms: Terms, plan: Calibration) -> int:
     if plan.deterministic:
         return _FEWEST_SEARCH_RUNS + 1 + _FEWEST_REPEATS + (3 if terms.units else 0)
     pairs = 2 if terms.by_case and not plan.shared_noise else stats.fewest_pairs(_scarce_level(terms))
-    return _FEWEST_SEARCH_RUNS + 2 * (pairs + plan.shared_noise) + 4 * bool(terms.state.warm_ups)
+    return _FEWEST_SEARCH_RUNS + 2 * (pairs + plan.shared_noise) + 4 * bool(terms.state.spent.warm_ups)
 
 
 def _refusal(terms: Terms, plan: Calibration, runs: int) -> UsageError:
@@ -172,7 +172,7 @@ def _refusal(terms: Terms, plan: Calibration, runs: int) -> UsageError:
     if budget.measure_runs:
         limits.append(f"budget.measure_runs to at least {runs}")
     if budget.time and plan.seconds:
-        seconds = math.ceil(terms.state.elapsed + 1.5 * runs * plan.seconds)  # with room for warm-ups
+        seconds = math.ceil(terms.state.spent.seconds + 1.5 * runs * plan.seconds)  # with room for warm-ups
         limits.append(f"budget.time to at least {seconds}s plus the agents' time")
     if budget.cost and plan.cost_usd:
         limits.append(f"budget.cost to at least ${(runs + 1) * plan.cost_usd:.2f} plus the agents' cost")
@@ -222,49 +222,3 @@ def _detectable(terms: Terms, plan: Calibration) -> float:
         return math.hypot(fewest, 4 * plan.noise / math.sqrt(min(plan.pair_cap, LOOKS[-1])))
     # Fitted to simulation: the gain that a duel keeps about four times in five.
     return plan.noise * 3.2 * math.sqrt(-math.log(allowed) / plan.pair_cap)
-
-
-def _notices(terms: Terms, plan: Calibration, trials: list[Trial], held_out: Trial | None) -> Iterator[str]:
-    first = trials[0]
-    if terms.meets_target(plan.score):
-        yield "The baseline already meets the target. Raise the target, or choose a cost to lower instead."
-    elif not terms.problem.optimize and _lacks_headroom(first, terms.state.sign):
-        yield (
-            "The baseline leaves little or no headroom. Add harder cases, or make cost the goal: "
-            "`optimize` a metric and `hold` the score."
-        )
-    if held_out and terms.by_case and _far_apart(first.cases, held_out.cases):
-        yield (
-            "The baseline scores very differently on train and test, so they may not be samples of one "
-            "task, and gains on train may not carry over."
-        )
-    if plan.deterministic and len(trials) > 1:
-        yield (
-            "The score ignores HILLCLIMB_SEED. If the measure draws random numbers from a seed of its own, "
-            "a gain holds for that seed only."
-        )
-    if plan.copy_noise:
-        yield "The score seems to differ between copies of the same files, so each pair gets fresh copies."
-    if terms.units and (unsteady := sorted(flaky(trials))):
-        yield f"The baseline is flaky on {counted(len(unsteady), 'train case')}: {listed(unsteady)}."
-    if plan.reads and (terms.units or not plan.deterministic):
-        yield f"Data is scarce, so the whole error allowance goes to {counted(plan.reads, 'read')}."
-    if terms.units and Split.HOLDOUT not in plan.split_sizes:
-        yield "There is no holdout, so the estimate will come from the test cases and be optimistic."
-    for name in terms.problem.hold:
-        if not terms.margin(name) and not terms.is_steady(name, BASELINE):
-            yield f"The metric {name!r} is noisy, so it can hardly be shown to hold. Give it a margin."
-
-
-def _lacks_headroom(trial: Trial, sign: int) -> bool:
-    scores = trial.cases.values()
-    if scores and all(0 <= score <= 1 for score in scores):
-        return fmean(passes(score, sign) for score in scores) >= 0.95
-    return sign < 0 and trial.score == 0
-
-
-def _far_apart(train: Mapping[str, float], test: Mapping[str, float]) -> bool:
-    one, other = list(train.values()), list(test.values())
-    gap = abs(fmean(one) - fmean(other))
-    chance = 3 * math.hypot(stats.standard_error(one), stats.standard_error(other))
-    return gap > max(chance, 0.1 * max(abs(fmean(one)), abs(fmean(other))))

@@ -4,14 +4,16 @@ import math
 
 from attrs import evolve
 
+from hillclimb.evaluation.keep import rules
 from hillclimb.evaluation.keep.cases import CaseRule, passes
 from hillclimb.evaluation.keep.exact import ExactRule
-from hillclimb.evaluation.keep.match import Match, Meter, Rule, counted, listed
+from hillclimb.evaluation.keep.match import Match, Meter, Rule
 from hillclimb.evaluation.keep.noisy import NoisyRule
 from hillclimb.evaluation.keep.stats import fewest_pairs
-from hillclimb.evaluation.keep.terms import OWN_SCORE, Terms
+from hillclimb.evaluation.keep.terms import Terms
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Gain, Reason, Stage
+from hillclimb.model.text import count, some
 from hillclimb.model.trial import Split
 
 REGRESSIONS = (Reason.WORSE, Reason.MUST_PASS, Reason.NOT_HELD, Reason.BUGGY, Reason.GUARD_FAILED)
@@ -23,19 +25,13 @@ def judge(terms: Terms, meter: Meter, candidate: str) -> Decision:
     # The score, each held metric and the must-pass cases share the chance of a false alarm.
     level = terms.keep.alpha / (1 + len(terms.problem.hold) + bool(terms.must_pass))
     forward = terms.match(Stage.GATE, candidate, BASELINE, level)
-    rule = _rule(terms, meter, by_case=terms.by_case, steady=not state.noisy)
+    rule = rules.for_score(terms, meter)
     decision = _turned(_duel(rule, terms.match(Stage.GATE, BASELINE, candidate, level)))
     if decision.reason is not Reason.WORSE:
         decision = _broken(terms, rule, forward) or _slipped(terms, meter, forward) or decision
     if decision.reason in REGRESSIONS and not state.noisy:
         return ExactRule(state, meter).mismatch(forward, rule.plan.repeats) or decision
     return decision
-
-
-def _rule(terms: Terms, meter: Meter, *, by_case: bool, steady: bool) -> Rule:
-    if by_case:
-        return CaseRule(terms.state, meter, terms.units)
-    return (ExactRule if steady else NoisyRule)(terms.state, meter)
 
 
 def _duel(rule: Rule, match: Match) -> Decision:
@@ -66,13 +62,14 @@ def _broken(terms: Terms, rule: Rule, match: Match) -> Decision | None:
             suspects = [
                 case
                 for case in suspects
-                if passes(theirs.cases[case], terms.case_sign) > passes(ours.cases[case], terms.case_sign)
+                if passes(theirs.cases[case], terms.problem.case_sign)
+                > passes(ours.cases[case], terms.problem.case_sign)
             ]
             if not suspects:
                 break
         else:
-            cases = counted(len(suspects), f"must-pass {split} case")
-            return match.decide(Reason.MUST_PASS, f"It fails {cases} that used to pass: {listed(suspects)}.")
+            cases = count(len(suspects), f"must-pass {split} case")
+            return match.decide(Reason.MUST_PASS, f"It fails {cases} that used to pass: {some(suspects)}.")
     return None
 
 
@@ -80,8 +77,7 @@ def _slipped(terms: Terms, meter: Meter, match: Match) -> Decision | None:
     for name, held in terms.holds(match).items():
         while len(terms.state.trials[match.challenger, Split.TRAIN]) < 2:
             meter.run(match.challenger)
-        steady = terms.is_steady(name, BASELINE) and terms.is_steady(name, match.challenger)
-        rule = _rule(terms, meter, by_case=name == OWN_SCORE and bool(terms.units), steady=steady)
+        rule = rules.for_metric(terms, meter, name, match.challenger)
         if _duel(
             rule, evolve(held, challenger=BASELINE, holder=match.challenger, needed=-held.needed)
         ).passed:

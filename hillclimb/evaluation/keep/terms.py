@@ -44,14 +44,6 @@ class Terms:
     def unit_count(self, split: Split) -> int:
         return len(self._units_in.get(split, ()))
 
-    @property
-    def case_sign(self) -> int:
-        """Per-case values stay the measure's own when a metric is optimised."""
-        if not self.problem.optimize:
-            return self.state.sign
-        own = self.problem.hold.get(OWN_SCORE)
-        return -1 if own and own.direction == "min" else 1
-
     def meets_target(self, score: float | None) -> bool:
         target = self.problem.target
         return target is not None and score is not None and self.state.sign * (score - target) >= 0

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from hillclimb.evaluation.keep import stats
-from hillclimb.evaluation.keep.cases import CaseRule, passes
-from hillclimb.evaluation.keep.match import Match, Rule, counted, listed
-from hillclimb.evaluation.keep.noisy import NoisyRule
-from hillclimb.evaluation.keep.terms import LATEST, OWN_SCORE, Terms
+from hillclimb.evaluation.keep import rules, stats
+from hillclimb.evaluation.keep.cases import passes
+from hillclimb.evaluation.keep.exact import ExactRule
+from hillclimb.evaluation.keep.match import Match, Rule
+from hillclimb.evaluation.keep.terms import LATEST, Terms
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.evidence import Decision, Reason, Stage
+from hillclimb.model.text import count, some
 from hillclimb.model.trial import Split, Trial
 
 
@@ -41,27 +42,23 @@ def broken_cases(
     """Object if any run of the challenger fails a must-pass case that every run of the baseline passed."""
 
     def always_passes(case: str, trials: Sequence[Trial]) -> bool:
-        return all(passes(trial.cases.get(case, math.nan), terms.case_sign) for trial in trials)
+        return all(passes(trial.cases.get(case, math.nan), terms.problem.case_sign) for trial in trials)
 
     split = ours[0].split
     required = terms.must_pass.get(split, ())
     broken = [case for case in required if not always_passes(case, ours) and always_passes(case, theirs)]
     if not broken:
         return None
-    cases = counted(len(broken), f"must-pass {split} case")
-    return match.decide(Reason.MUST_PASS, f"It fails {cases} that the baseline passed: {listed(broken)}.")
+    cases = count(len(broken), f"must-pass {split} case")
+    return match.decide(Reason.MUST_PASS, f"It fails {cases} that the baseline passed: {some(broken)}.")
 
 
 def unproven_hold(terms: Terms, rule: Rule, match: Match) -> Decision | None:
     """Object unless every held metric is shown, at the gate's level, to be within its margin."""
     for name, held in terms.holds(match).items():
-        if name == OWN_SCORE and terms.units:
-            decision = CaseRule(terms.state, rule.meter, terms.units).gate(held)
-        elif terms.is_steady(name, BASELINE) and terms.is_steady(name, match.challenger):
-            continue
-        else:
-            decision = NoisyRule(terms.state, rule.meter).gate(held)
-        if not decision.passed:
+        prover = rules.for_metric(terms, rule.meter, name, match.challenger)
+        # For a steady metric, `objection` has said it all.
+        if not isinstance(prover, ExactRule) and not (decision := prover.gate(held)).passed:
             detail = f"Its {name} is not shown to be within the margin. {decision.detail}"
             return match.decide(Reason.NOT_HELD, detail, None, (None, None), **decision.evidence)
     return None

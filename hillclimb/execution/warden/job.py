@@ -29,6 +29,7 @@ class Job(NamedTuple):
     landlock: dict[str, str] | None = None
     """The access to each path and all below it. The deepest rule wins."""
     network: bool = True
+    shared_memory: bool = True
 
 
 class SandboxFailed(Exception):

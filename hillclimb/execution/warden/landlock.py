@@ -51,7 +51,7 @@ def allowed(rules: dict[str, str]) -> Iterator[tuple[str, str]]:
 class Landlock:
     """Built in the warden, and entered by its child just before that becomes the command."""
 
-    def __init__(self, rules: dict[str, str], network: bool, held: ExitStack) -> None:
+    def __init__(self, rules: dict[str, str], held: ExitStack, *, network: bool, shared_memory: bool) -> None:
         if not (abi := version()):
             raise SandboxFailed("this kernel has no Landlock, or it is switched off")
         known = (1 << max(count for since, count in RIGHTS_SINCE.items() if since <= abi)) - 1
@@ -59,10 +59,11 @@ class Landlock:
         self.ruleset = syscall(CREATE_RULESET, struct.pack("QQQ", known, 0, scopes), 24, 0)
         held.callback(os.close, self.ruleset)
         rights = {READ: EXECUTE | READ_FILE | READ_DIR, WRITE: known, DEVICE: known & DEVICE_RIGHTS}
-        grants = list(allowed(rules))
         # A project or a data folder inside /dev/shm would vanish under a private one.
         in_use = any(path.startswith(f"{memory.SHM}/") for path in rules)
         self.namespaces, self.all_rights = 0 if in_use else memory.usable_namespaces(), known
+        self.has_memory = bool(shared_memory or self.namespaces)
+        grants = list(allowed(rules if self.has_memory else rules | {memory.SHM: HIDDEN}))
         for path, access in grants:
             if not (self.namespaces and path == memory.SHM):
                 self._allow(path, rights[access])
@@ -86,7 +87,7 @@ class Landlock:
             self._allow(memory.SHM, self.all_rights)
         drop_capabilities()
         syscall(RESTRICT_SELF, self.ruleset, 0)
-        listeners = seccomp.install(self.network)
+        listeners = seccomp.install(self.network, self.has_memory)
         socket.send_fds(self.theirs, [struct.pack("d", time.monotonic())], listeners)
 
     def entered(self) -> tuple[float, dict[int, Callable[[], None]]]:

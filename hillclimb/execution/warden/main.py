@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from .job import Job, SandboxFailed, record_of
-from .tree import LINUX, Tree
+from .tree import Tree, adopt_orphans
 from .watch import Watch
 
 ENGINE = 0
-PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(link: str) -> None:
@@ -24,24 +23,17 @@ def main(link: str) -> None:
     for name in os.listdir("/dev/fd"):  # noqa: PTH208
         if int(name) > 2:
             os.closerange(int(name), int(name) + 1)
-    _adopt_orphans()
+    adopt_orphans()
     if worker := os.fork():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.waitpid(worker, os.WUNTRACED)
         Tree().end()
         Path(link).unlink(missing_ok=True)
     else:
-        _adopt_orphans()
+        adopt_orphans()
         with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
             _serve()
     os._exit(0)
-
-
-def _adopt_orphans() -> None:
-    if LINUX:
-        from .kernel import prctl
-
-        prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
 def _serve() -> None:

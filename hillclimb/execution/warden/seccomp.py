@@ -1,4 +1,4 @@
-"""Closes what Landlock leaves open: the network, the kernel's keyrings, and changes of file modes."""
+"""Closes what Landlock leaves open: the network, keyrings, System V IPC and changes of file modes."""
 
 import ctypes
 import errno
@@ -22,7 +22,11 @@ _MACHINES = {
 }
 # fmt: on
 ARCHITECTURE, CALLS = _MACHINES.get(os.uname().machine, (0, {}))
-
+IPC_CALLS = {
+    "x86_64": (29, 30, 64, 65, 66, 68, 69, 220, 240),
+    "aarch64": (194, 196, 190, 193, 191, 186, 189, 192, 180),
+}.get(os.uname().machine, ())
+"""shmget, shmat, semget, semop, semctl, msgget, msgsnd, semtimedop and mq_open."""
 LOAD, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
 NUMBER_AT, ARCHITECTURE_AT, FIRST_ARGUMENT_AT, X32_CALLS = 0, 4, 16, 0x40000000
 ALLOW, FAIL, ASK_WARDEN = 0x7FFF0000, 0x00050000, 0x7FC00000
@@ -30,7 +34,7 @@ SET_FILTER, NEW_LISTENER, RECEIVE, SEND = 1, 8, 0xC0502100, 0xC0182101
 AT_FDCWD, AT_SYMLINK_NOFOLLOW = -100, 0x100
 
 
-def _program(network: bool, on_chmod: int) -> bytes:
+def _program(network: bool, ipc: bool, on_chmod: int) -> bytes:
     absent = FAIL | errno.ENOSYS
     verdicts = {
         # io_uring would make the other calls on the command's behalf, unfiltered.
@@ -43,6 +47,8 @@ def _program(network: bool, on_chmod: int) -> bytes:
     steps += [(LOAD, 0, 0, NUMBER_AT), (IF_AT_LEAST, 0, 1, X32_CALLS), (RETURN, 0, 0, absent)]
     for name in verdicts.keys() & CALLS.keys():
         steps += [(IF_EQUAL, 0, 1, CALLS[name]), (RETURN, 0, 0, verdicts[name])]
+    for number in () if ipc else IPC_CALLS:
+        steps += [(IF_EQUAL, 0, 1, number), (RETURN, 0, 0, absent)]
     if not network:
         steps += [(IF_EQUAL, 0, 4, CALLS["socket"]), (LOAD, 0, 0, FIRST_ARGUMENT_AT)]
         steps += [(IF_EQUAL, 2, 0, socket.AF_UNIX), (IF_EQUAL, 1, 0, socket.AF_NETLINK)]
@@ -50,11 +56,11 @@ def _program(network: bool, on_chmod: int) -> bytes:
     return b"".join(struct.pack("HBBI", *step) for step in [*steps, (RETURN, 0, 0, ALLOW)])
 
 
-def install(network: bool) -> list[int]:
+def install(network: bool, ipc: bool) -> list[int]:
     """Filters this process. Returns the listener for `answer_chmod`, unless an outer sandbox has one."""
 
     def load(on_chmod: int, flags: int) -> int:
-        program = _program(network, on_chmod)
+        program = _program(network, ipc, on_chmod)
         steps = ctypes.create_string_buffer(program)
         header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))
         return syscall(CALLS["seccomp"], SET_FILTER, flags, header)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import psutil
 
 LINUX = sys.platform == "linux"
+PR_SET_CHILD_SUBREAPER = 36
 PATIENCE_SECONDS = 10.0
 """After this, a process that cannot be killed (another user's, or stuck in a driver) is given up on."""
 
@@ -64,6 +65,13 @@ def _all_resident() -> float:
         text = table.read(8192)
         return 1024 * sum(int(text.partition(name)[2].split()[0]) for name in (b"\nAnonPages:", b"\nMapped:"))
     return float("inf")
+
+
+def adopt_orphans() -> None:
+    if LINUX:
+        from .kernel import prctl
+
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
 def signal_group(group: int, number: int) -> None:

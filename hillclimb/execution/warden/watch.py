@@ -67,7 +67,7 @@ class Watch:
         if job.landlock is not None:
             from .landlock import Landlock
 
-            landlock = Landlock(job.landlock, job.network, held)
+            landlock = Landlock(job.landlock, held, network=job.network, shared_memory=job.shared_memory)
         (out, their_out), (err, their_err) = os.pipe(), os.pipe()
         held.callback(_close, out, err)
         their_in = os.open(os.devnull, os.O_RDONLY) if not self.unsent else self._open_stdin(held)

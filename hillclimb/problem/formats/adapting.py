@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hillclimb.errors import UsageError
-from hillclimb.problem.convert import convert, require
+from hillclimb.errors import UsageError, require
+from hillclimb.problem.convert import convert
 from hillclimb.problem.files import SETTINGS_LIMIT_MB, read_text
 
 PACKAGE = "_hillclimb"

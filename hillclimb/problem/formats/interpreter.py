@@ -12,8 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from hillclimb.errors import UsageError
-from hillclimb.problem.convert import require
+from hillclimb.errors import UsageError, require
 from hillclimb.problem.files import SETTINGS_LIMIT_MB, read_text
 
 _OWN = "python3"

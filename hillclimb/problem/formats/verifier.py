@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hillclimb.problem.convert import require
+from hillclimb.errors import require
 from hillclimb.problem.files import SETTINGS_LIMIT_MB, read_text
 from hillclimb.problem.formats.adapting import LONG_TIMEOUT, PACKAGE, Document, adapter_files
 from hillclimb.problem.formats.interpreter import python_with, requirements_in, taken_for_granted

@@ -16,7 +16,6 @@ from typing import Any
 from .results import ROOT
 from .warden import job, kernel, landlock, tree  # type: ignore  # Only the snapshot has it here.
 
-PR_SET_CHILD_SUBREAPER = 36
 MODULE_SUFFIXES = (".py", ".pyc", ".so")
 
 
@@ -32,8 +31,7 @@ class Stage:
 
 def confined(argv: list[str], stage: Stage, env: dict[str, str], seconds: float | None = None) -> int:
     """The exit status. This process adopts and ends all its descendants, so it must need none of them."""
-    if tree.LINUX:
-        kernel.prctl(PR_SET_CHILD_SUBREAPER, 1)
+    tree.adopt_orphans()
     # What the scorer prints decides whether a solution is valid, so the solution prints elsewhere.
     shares_stdout = stage.said.exists() and os.path.samestat(os.fstat(1), stage.said.stat())
     with _tidied(stage.work), _walls(stage) as enter:
@@ -73,7 +71,7 @@ def _walls(stage: Stage) -> Iterator[Any]:
         p: job.WRITE for p in own if Path(p).resolve() not in above
     }
     with ExitStack() as held:
-        ruleset = landlock.Landlock(rules, True, held).ruleset
+        ruleset = landlock.Landlock(rules, held, network=True, shared_memory=True).ruleset
 
         def enter() -> None:
             kernel.drop_capabilities()
