@@ -27,10 +27,6 @@ class Dossier:
     def has_prompt(self) -> bool:
         return os.access(self._prompt, os.F_OK)
 
-    @property
-    def has_changeset(self) -> bool:
-        return os.access(self._changeset, os.F_OK)
-
     def save_prompt(self, prompt: str) -> None:
         self._write(self._prompt, [prompt.encode(errors="replace")])
 

@@ -8,6 +8,7 @@ from attrs import evolve
 from hillclimb.engine import instrument, owner
 from hillclimb.engine.council import Council
 from hillclimb.engine.folders import problem_folder
+from hillclimb.engine.ledger import is_trivial
 from hillclimb.engine.meter import Gauge
 from hillclimb.engine.panel import Panel
 from hillclimb.engine.session import Session
@@ -56,7 +57,7 @@ class Keeper:
             # Without a proof there would be nothing to close.
             meter = self._gauge.meter(Stage.GATE, self._promised)
         with self._gauge.lane.held():
-            if referee.is_read():
+            if is_read := referee.is_read():
                 session.ledger.record(GateOpened(candidate))
             try:
                 decision = referee.gate(meter, candidate)
@@ -64,7 +65,9 @@ class Keeper:
                 decision = crashed(session, crash, Stage.GATE).decision
         if decision.passed:
             decision = self.vetted(decision)
-        session.ledger.record(Decided(decision))
+        run = self._state.calibration
+        assert run
+        session.ledger.record(Decided(decision), lazily=not is_read and is_trivial(run.cost_usd, run.seconds))
         return decision
 
     def put_to_council(self, scored: Settled) -> None:

@@ -48,7 +48,7 @@ def _holding_finished_work(folder: SearchFolder) -> Iterator[Path]:
     """The workspaces whose agent had finished, but whose changes were not yet saved."""
     for candidate in _entries(folder.path / "candidates"):
         dossier = Dossier(folder, candidate.name)
-        if (workspace := dossier.workspace()) and not dossier.has_changeset:
+        if (workspace := dossier.workspace()) and dossier.saved() is None:
             calls = filter(None, map(recorded, dossier.logs()))
             if any(call.exit_code == 0 or call.ending == "timeout" for call in calls):
                 yield workspace[0]

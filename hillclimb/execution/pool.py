@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hillclimb.errors import Blocked
-from hillclimb.execution.warden.job import Job
+from hillclimb.execution.warden.job import Job, remove_link
 
 _BOOT = "import sys; sys.path += sys.argv[2:]; from warden.main import main; main(sys.argv[1])"
 
@@ -86,7 +86,7 @@ class Warden:
         self.hang_up()
         with suppress(ChildProcessError):
             os.waitpid(self.pid, 0)
-        Path(self.link).unlink(missing_ok=True)
+        remove_link(self.link)
 
 
 class Pool:

@@ -43,10 +43,11 @@ class Chain:
 
     def encode(self, event: "Event", elapsed: float) -> str:
         record = {"type": type(event).__name__, "elapsed": elapsed, "data": converter().unstructure(event)}
-        return self._link(_to_json(record)[1:])
+        body = _to_json(record)[1:]
+        return self._link(body) + body
 
     def check(self, line: str) -> None:
-        if self._link(line[_BODY_START:]) != line:
+        if not line.startswith(self._link(line[_BODY_START:])):
             raise RecordError(
                 f"The journal of search {self.search} is damaged at line {self.length}. "
                 f"Restore it from a backup, or delete the search with `hillclimb rm {self.search}`."
@@ -60,6 +61,7 @@ class Chain:
             yield converter().structure(record["data"], _event_types()[record["type"]]), record["elapsed"]
 
     def _link(self, body: str) -> str:
+        """Take in the next line's body, and give what has to stand before it."""
         self._hash = sha256((self._hash + body).encode()).hexdigest()[:_HASH_LENGTH]
         self.length += 1
-        return f'{_PREFIX}{self._hash}",{body}'
+        return f'{_PREFIX}{self._hash}",'

@@ -96,7 +96,7 @@ class Mirror:
         for path in self.stamps.keys() - intact if len(intact) < len(self.stamps) else ():
             del self.stamps[path], self._sources[path]
             self._young.discard(path)
-        self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders - present.keys())
+        self.fill(plan, plan.keys() - intact if len(intact) < len(plan) else (), folders, present)
         # Only now is every file known to be right, so only here may the clock move on.
         if self._young or self._clock_is_behind:
             self._handed_out, self._clock_is_behind = _now(self.root.rpartition("/")[0]), False
@@ -107,10 +107,15 @@ class Mirror:
         sources, planned = self._sources, plan.get
         return [path for path in files if sources[path] is not planned(path)]
 
-    def fill(self, plan: Mapping[str, Source], files: Iterable[str], folders: Set[str]) -> None:
-        """Make these folders and files of the plan, where nothing may be yet."""
+    def fill(
+        self, plan: Mapping[str, Source], files: Iterable[str], folders: Set[str], present: Found
+    ) -> None:
+        """Make the folders that are not `present`, and these files of the plan, where nothing may be yet."""
+        for folder, status in present.items():
+            if status.st_mode != _FOLDER:
+                os.chmod(f"{self.root}/{folder}", 0o755)
         # Folders come first and `mkdir` follows no link, so no file can be written through one.
-        for folder in sorted(folders):
+        for folder in sorted(folders - present.keys()):
             os.mkdir(f"{self.root}/{folder}", 0o755)
         for path in sorted(files):
             source, target = plan[path], f"{self.root}/{path}"
@@ -133,7 +138,7 @@ class Mirror:
         if (known := self._listings.get(folder)) and known[0] == stamp:
             return known[1]
         prefix = folder and folder + "/"
-        if status.st_mode != _FOLDER:
+        if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
             os.chmod(f"{self.root}/{folder}", 0o755)
         children = [prefix + name for name in os.listdir(f"{self.root}/{folder}")]
         if status.st_ctime_ns < self._handed_out:

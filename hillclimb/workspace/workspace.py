@@ -148,7 +148,7 @@ class Workspace:
             if path in plan or path in folders or not stat.S_ISDIR(others[path].st_mode):
                 disk.remove(f"{self.path}/{path}")
         self._layout, self._changeset = Layout(plan, layout.fittings, layout.folders), changeset
-        self._mirror.fill(plan, stale, folders - present.keys())
+        self._mirror.fill(plan, stale, folders, present)
 
     def stamps(self, *, look: bool = True) -> disk.Stamps:
         """Of every path but `.git` and the `cache`. Without a `look`, as the last reset left them."""

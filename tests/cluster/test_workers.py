@@ -152,3 +152,18 @@ def test_a_worker_where_an_exact_baseline_scores_otherwise_measures_nothing(pair
     result, _ = climb_on_both(pair, toy(tmp_path / "p", measure=measure), budget=Budget(attempts=4))
     assert any("The baseline scores 2 there, and 1 where" in notice for notice in result.state.notices)
     assert {candidate.score for candidate in result.candidates} == {1}
+
+
+def test_a_plugin_agent_on_a_worker_can_write_its_log_and_the_log_comes_back(pair, tmp_path):
+    (plugin := tmp_path / "scribe.py").write_text(
+        "from hillclimb import OperatorResult\n"
+        "class Scribe:\n"
+        "    name = 'scribe'\n"
+        "    def invoke(self, request):\n"
+        "        request.log.write_text('I was here')\n"
+        "        (request.workdir / 'src/a').write_text('2')\n"
+        "        return OperatorResult(ok=True)\n"
+    )
+    given = options(pair, agent=f"{plugin}:Scribe", budget=Budget(attempts=1))
+    result = hillclimb.run(toy(tmp_path / "project"), **given)
+    assert (result.folder.candidate("c001") / "agent-1.log").read_text() == "I was here"

@@ -107,3 +107,8 @@ def test_no_split_or_candidate_sees_what_another_wrote(bench):
     made = bench(FILES, setup="true", cache=["out"], measure=measure, keep_built=1)
     uses = [(text, split) for text in ("a", "b") for split in (Split.HOLDOUT, Split.TRAIN, Split.TEST)]
     assert [made.trial({"src/a.sh": text}, split).score for text, split in uses] == [0] * 6
+
+
+def test_a_folder_keeps_the_mode_that_setup_gave_it(bench):
+    made = bench({"src/a": "1"}, setup="mkdir -m 700 database", measure="stat -c %a database")
+    assert [made.trial({"src/a": "2"}).score for _ in range(2)] == [700, 700]

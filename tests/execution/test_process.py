@@ -288,3 +288,9 @@ def test_wardens_leave_quietly_with_their_host(tmp_path):
     assert done.stderr == ""
     pid, link = done.stdout.split()
     wait_for(lambda: not psutil.pid_exists(int(pid)) and not Path(link).is_symlink())
+
+
+def test_a_command_that_replaces_its_tmpdir_harms_no_later_one(world):
+    assert world.run('rm -rf "$TMPDIR" && mkdir "$TMPDIR" && touch "$TMPDIR/left"').exit_code == 0
+    assert world.run('touch "$TMPDIR/new" && ls "$TMPDIR/"').stdout == "new\n"
+    assert (world.scratch / "tmp/new").exists()

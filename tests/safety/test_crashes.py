@@ -53,7 +53,8 @@ def test_calls_in_flight_are_ended_and_their_spend_is_remembered(tmp_path, sandb
     assert [each.status for each in victim.result.candidates[1:]] == ["lost", "lost", "lost", "scored"]
 
 
-def test_a_finished_attempt_is_scored_even_after_its_search_was_tidied(tmp_path):
+@pytest.mark.parametrize("half_saved", [False, True])
+def test_a_finished_attempt_is_scored_even_after_its_search_was_tidied(tmp_path, half_saved):
     victim, engine, gate = held(tmp_path, attempts=3)
     folder = victim.result.folder
     engine.send_signal(signal.SIGSTOP)
@@ -61,6 +62,8 @@ def test_a_finished_attempt_is_scored_even_after_its_search_was_tidied(tmp_path)
     gate.touch()
     wait_for(lambda: len(list(folder.path.glob("candidates/*/*.done"))) == 3)
     kill(engine)
+    if half_saved:
+        (victim.result.folder.candidate("c001") / "changeset").write_text('{"digest": ')
     start_another_search(tmp_path)
     assert len(list(folder.work.rglob("hillclimb.toml"))) == 3
 

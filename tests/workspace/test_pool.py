@@ -122,3 +122,12 @@ def test_a_heap_of_files_is_removed_without_following_its_links(tmp_path):
         sh(workspace.path, f"mkdir heap; cd heap; seq 2500 | xargs touch; ln -s {outside} way")
     assert not (pool.acquire(Changeset()).path / "heap").exists()
     assert (outside / "a").read_text() == "mine"
+
+
+def test_a_folder_gets_its_mode_back(tmp_path):
+    pool = pool_of(snapshot(tmp_path, {"a/b": "1"}))
+    for _ in range(3):
+        with pool.lease(Changeset()) as workspace:
+            assert (workspace.path / "a").stat().st_mode & 0o777 == 0o755
+            (workspace.path / "a").chmod(0o777)
+            assert workspace.changes(final=True) == Changeset()

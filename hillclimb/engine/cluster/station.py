@@ -120,6 +120,7 @@ class Station:
             try:
                 self._inspect()
                 if isinstance(parcel, Order):
+                    (self._folder.path / parcel.log_name).parent.mkdir(parents=True, exist_ok=True)
                     receipt = Receipt(self.workshop.call(parcel))
                 else:
                     job, args, kwargs = parcel

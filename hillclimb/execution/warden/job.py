@@ -1,5 +1,8 @@
 """What the engine asks of a warden."""
 
+import os
+import stat
+from contextlib import suppress
 from typing import NamedTuple
 
 HIDDEN, READ, WRITE, DEVICE = "hidden", "read", "write", "device"
@@ -38,3 +41,14 @@ class SandboxFailed(Exception):
 
 def record_of(log: str) -> str:
     return f"{log}.done"
+
+
+def remove_link(link: str) -> None:
+    """With no sandbox, a command may have put a folder in the place of its TMPDIR link."""
+    with suppress(FileNotFoundError):
+        if stat.S_ISDIR(os.lstat(link).st_mode):
+            import shutil
+
+            shutil.rmtree(link, ignore_errors=True)
+        else:
+            os.unlink(link)  # noqa: PTH108

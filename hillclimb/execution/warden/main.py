@@ -10,7 +10,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from .job import Job, SandboxFailed, record_of
+from .job import Job, SandboxFailed, record_of, remove_link
 from .tree import Tree, adopt_orphans
 from .watch import Watch
 
@@ -28,7 +28,7 @@ def main(link: str) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.waitpid(worker, os.WUNTRACED)
         Tree().end()
-        Path(link).unlink(missing_ok=True)
+        remove_link(link)
     else:
         adopt_orphans()
         with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
@@ -77,6 +77,8 @@ def _point(link: str, target: str) -> None:
     with suppress(OSError):
         if os.readlink(link) == target:  # noqa: PTH115
             return
+    if not os.path.islink(link):  # noqa: PTH114
+        remove_link(link)
     draft = Path(f"{link}-{os.urandom(8).hex()}")
     draft.symlink_to(target)
     draft.replace(link)
