@@ -29,7 +29,9 @@ class Sizes:
     long_search: int = 10_000
     files: int = 20_000
     attempts: int = 20
-    """Of a small search, and of those on the large repository and on cases."""
+    """Of a small search, and of those on cases."""
+    repository_attempts: int = 100
+    """Enough that one wait for the disk to take in the copies counts for what it is in a search."""
     cases: int = 10_000
     searches: int = 1000
     slots: int = 64
@@ -37,7 +39,19 @@ class Sizes:
     repeats: int = 5
 
 
-QUICK = Sizes(100, 20, 200, files=500, attempts=10, cases=1000, searches=50, slots=4, sleep=2, repeats=1)
+QUICK = Sizes(
+    100,
+    20,
+    200,
+    files=500,
+    attempts=10,
+    repository_attempts=10,
+    cases=1000,
+    searches=50,
+    slots=4,
+    sleep=2,
+    repeats=1,
+)
 
 
 @frozen
@@ -133,7 +147,7 @@ class Bench:
 
     @cached_property
     def repository_search(self):
-        return self.climb(self.repository, self.sizes.attempts)
+        return self.climb(self.repository, self.sizes.repository_attempts)
 
     @cached_property
     def long_search(self):

@@ -87,24 +87,24 @@ def growth(bench):
 
 def repository(bench):
     home, run = bench.repository_search
-    files = bench.sizes.files
-    each, figure = _repository_pace(bench, run)
+    files, attempts = bench.sizes.files, bench.sizes.repository_attempts
+    each, figure = _repository_pace(run)
     measure = f"{files:,} files, {files * workload.FILE_BYTES / 1e6:.0f} MB: per candidate"
     yield Row(measure, figure, "under 300 ms", each < 0.3)
-    _, guarded = bench.climb(bench.repository, bench.sizes.attempts, settings={"guard": "true"})
-    yield Row(f"{measure}, with a guard", _repository_pace(bench, guarded)[1])
-    large, small = (_record_bytes(each) / bench.sizes.attempts for each in (home, bench.small_search[0]))
+    _, guarded = bench.climb(bench.repository, attempts, settings={"guard": "true"})
+    yield Row(f"{measure}, with a guard", _repository_pace(guarded)[1])
+    large, small = (_record_bytes(each) / attempts for each in (home, bench.climb(bench.toy, attempts)[0]))
     figure = f"{large / 1000:.1f} kB, against {small / 1000:.1f} kB on the toy"
     yield Row(
         f"{files:,} files: records per candidate", figure, "at most twice the toy's", large <= 2 * small
     )
 
 
-def _repository_pace(bench, run):
-    # Early candidates pay for filling the pool of workspaces, which counts as start-up.
-    stamps, half = run.found["stamps"], bench.sizes.attempts // 2
-    each = (stamps[-1] - stamps[-1 - half]) / half
-    start_up, closing = stamps[-1] - run.start - bench.sizes.attempts * each, run.end - stamps[-1]
+def _repository_pace(run):
+    # The first candidate pays for filling the agents' workspace, which counts as start-up.
+    _, first, *later = run.found["stamps"]
+    each = (later[-1] - first) / len(later)
+    start_up, closing = first - each - run.start, run.end - later[-1]
     return each, f"{1000 * each:.0f} ms (start-up {start_up:.1f} s, closing {closing:.1f} s)"
 
 
