@@ -13,22 +13,25 @@ from benchmarks.speed.workload import AGENT
 from hillclimb.model.events import Proposed
 
 
-def climb(root, attempts, stop=False, **options):
-    """`stamps` are the times of the first proposal and of each outcome. `stop` leaves the search unclosed."""
-    started, stamps, scores = time.time(), [], []
+def climb(root, attempts, stepped=True, stop=False, **options):
+    """`stamps` are the times of the first proposal and of each step. `stop` leaves the search unclosed."""
+    started, stamps = time.time(), []
 
     def stamp_first(event):
         if not stamps and isinstance(event, Proposed):
             stamps.append(time.time())
 
     budget = hillclimb.Budget(attempts=attempts)
-    search = hillclimb.Search.start(root, agent=AGENT, budget=budget, seed=1, **options)
-    with suppress(KeyboardInterrupt), search.listen(stamp_first):
-        for candidate in search:
-            stamps.append(time.time())
-            scores.append(candidate.score)
-        if stop:
-            raise KeyboardInterrupt
+    search = hillclimb.Search.start(root, agent=AGENT, budget=budget, seed=1, **options).listen(stamp_first)
+    if stepped:
+        with suppress(KeyboardInterrupt), search:
+            for _ in search:
+                stamps.append(time.time())
+            if stop:
+                raise KeyboardInterrupt
+    else:
+        search.run()
+    scores = [each.score for each in search.result.state.candidates.values() if each.parent]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     found = {"stamps": stamps, "scores": scores, "seconds": time.time() - started, "megabytes": peak / 1e6}
     return found | {"summary": search.result.summary()}

@@ -37,12 +37,14 @@ def candidates(bench):
         else:
             target += f": {1000 * limit:.1f} ms" if limit else ""
             yield Row(measure, str(pace), target, limit and pace.each <= limit)
+    measure = f"Per candidate over {bench.sizes.candidates:,}: files, sandbox off, step by step from Python"
+    yield Row(measure, str(_pace(bench, "files", "off", stepped=True)))
 
 
-def _pace(bench, store, sandbox):
+def _pace(bench, store, sandbox, stepped=False):
     with _postgres() if store == "postgresql" else nullcontext() as url:
         options = {"store": store, "sandbox": sandbox, "settings": {"store.url": url} if url else {}}
-        _, run = bench.climb(bench.toy, bench.sizes.candidates, **options)
+        _, run = bench.climb(bench.toy, bench.sizes.candidates, stepped=stepped, **options)
     return Pace.of(run, run.found["stamps"][0], bench.sizes.candidates)
 
 

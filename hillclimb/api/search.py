@@ -145,13 +145,18 @@ class Search:
         return raised
 
     def listen(self, on_event: OnEvent | None) -> Self:
-        """Have `on_event` called with each event once it is journaled, one at a time, from any thread."""
+        """Have `on_event` called with each event as it happens, one at a time, from any thread."""
         if on_event:
             self._session.ledger.listeners.append(on_event)
         return self
 
     def step(self) -> Candidate | None:
         """Work until one more candidate has its outcome. None means that the search is ready to close."""
+        candidate = self._advance()
+        self._climb.flush()
+        return candidate
+
+    def _advance(self) -> Candidate | None:
         if self._closed:
             return None
         if not self._begun:
@@ -165,7 +170,7 @@ class Search:
     def run(self) -> Result:
         """Step to the end. A first Ctrl-C stops in order and sets `interrupted`; a second raises at once."""
         with self._catching_signals(), self:
-            for _ in self:
+            while self._advance():
                 pass
         return self.result
 

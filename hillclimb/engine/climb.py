@@ -110,6 +110,13 @@ class Climb:
             except Exception as error:
                 self.abort(error)
 
+    def flush(self) -> None:
+        """Write the records that were waiting for the next write, as the caller may now act on them."""
+        try:
+            self._session.ledger.record()
+        except Exception as error:
+            self.abort(error)
+
     def abort(self, error: BaseException) -> None:
         """End the work in flight because of an exception, on whichever thread it arose."""
         if isinstance(error, Cancelled | KeyboardInterrupt):

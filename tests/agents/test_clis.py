@@ -26,6 +26,7 @@ from hillclimb.testing.model_server import (
     UsageLimit,
     Write,
 )
+from tests.support.toys import wait_for
 
 BIG_TWO = ["claude-code", "codex"]
 CLIS = [*BIG_TWO, "opencode", "pi"]
@@ -170,6 +171,8 @@ def test_a_cancelled_call_reports_its_cost_then_and_when_recovered(name, create,
         call = threads.submit(agent.invoke, request)
         try:
             server.wait_for(2)
+            if name == "opencode":  # It can send a request before it prints the usage of the last.
+                wait_for(lambda: "step_finish" in request.log.read_text())
         finally:
             request.stop_file.touch()
     result = call.result()

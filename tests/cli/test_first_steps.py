@@ -112,6 +112,15 @@ def test_another_projects_search_is_applied_only_by_name(tmp_path):
     assert (other / "src/a").read_text() == "2\n"
 
 
+def test_each_step_is_in_the_store_when_the_caller_gets_it(tmp_path):
+    with hillclimb.Search.start(toy(tmp_path), agent=Scripted(), sandbox="off") as search:
+        for _ in range(5):
+            candidate = search.step()
+            stored = hillclimb.load(search.result.id).state
+            assert stored.candidates[candidate.id] == candidate
+            assert stored.best.id == search.result.state.best.id
+
+
 def test_applying_an_unfinished_search_says_that_it_is_not_final(tmp_path):
     with hillclimb.Search.start(toy(tmp_path), agent=Scripted(), sandbox="off") as search:
         while search.result.verdict != "improved":
