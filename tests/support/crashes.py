@@ -165,6 +165,8 @@ def crash_until_done(folder, seed, *, store, most_kills):
         if not kill(engine):
             assert engine.returncode == 0
             break
+        # A child that the engine was just starting shares its lock until its exec is done.
+        wait_for(lambda: not (victim.result and victim.result.is_alive()), 5)
         journal = victim.journal()
         kills[phase_of(journal[: len(journal) * (len(journal) > before)])] += 1
         if journal and isinstance(journal[-1], events.Ended):
