@@ -12,7 +12,9 @@ AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
 demo: $(VENV)/.installed
 	$(VENV)/bin/hillclimb demo
 
+# The tests start many engines. Where Python is told to keep no bytecode, each would compile the source again.
 test: $(VENV)/.dev-installed
+	$(VENV)/bin/python -m compileall -q hillclimb
 	$(VENV)/bin/pytest --numprocesses auto --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/.dev-installed
