@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from attrs import evolve
 
-from hillclimb.execution.sandbox import probe
 from hillclimb.model.calls import Failure, Operator, Tokens
 from hillclimb.problem.settings import Price
 from hillclimb.testing.model_server import (
@@ -26,7 +25,8 @@ from hillclimb.testing.model_server import (
     UsageLimit,
     Write,
 )
-from tests.support.toys import wait_for
+from tests.support.sandboxes import require
+from tests.support.toys import wait_for, write
 
 BIG_TWO = ["claude-code", "codex"]
 CLIS = [*BIG_TWO, "opencode", "pi"]
@@ -34,12 +34,6 @@ MODELS = {"claude-code": "sonnet", "codex": "gpt-6.3-astra"}
 PRICES = {"gpt-6.3-astra": Price(input=2, output=10), "local/qwen3:8b": Price(input=1, output=1)}
 SCHEMA = {"type": "object", "properties": {"holds": {"type": "boolean"}}, "required": ["holds"]}
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
 
 
 @pytest.mark.parametrize("name", CLIS)
@@ -242,8 +236,7 @@ def test_the_users_own_provider_is_used(name, create, server, task, monkeypatch)
 def test_a_sandboxed_call_edits_but_cannot_reach_the_users_configuration(
     name, backend, create, server, task, tmp_path, monkeypatch
 ):
-    if not probe(backend).holds:
-        pytest.skip(f"{backend} does not work here")
+    require(backend)
     config = Path.home() / "elsewhere"
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(config))
     monkeypatch.setenv("CODEX_HOME", str(config))

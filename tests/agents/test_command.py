@@ -6,9 +6,9 @@ from attrs import evolve
 
 from hillclimb import agents
 from hillclimb.errors import UsageError
-from hillclimb.execution.sandbox import probe
 from hillclimb.model.calls import Failure, Operator
 from hillclimb.problem.settings import AgentSettings
+from tests.support.sandboxes import require
 
 SCHEMA = {"type": "object", "properties": {"holds": {"type": "boolean"}}, "required": ["holds"]}
 
@@ -85,8 +85,7 @@ def test_it_needs_a_command():
 
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 def test_files_that_it_names_are_readable_in_the_sandbox_unless_hidden(backend, task, tmp_path):
-    if not probe(backend).holds:
-        pytest.skip(f"{backend} does not work here")
+    require(backend)
     project, hidden = tmp_path / "project", tmp_path / "hidden"
     files = [tmp_path / "my agent.sh", project / "agent.sh", hidden / "cases.sh"]
     for path in files:

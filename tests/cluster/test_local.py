@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 import hillclimb
-from tests.support.dask import are_gone, free_port, sleepers_below
+from tests.support.dask import sleepers_below
+from tests.support.machine import are_gone, free_port
 from tests.support.toys import COMMAND, cli_json, toy, wait_for
 
 pytest.importorskip("distributed")

@@ -18,7 +18,8 @@ from hillclimb.evaluation.rig import Rig, Standard, Subject
 from hillclimb.model.calls import Operator, OperatorRequest
 from hillclimb.model.trial import Trial
 from hillclimb.workspace import Changeset
-from tests.support.dask import RAISE, are_gone, options, wait_for_workers
+from tests.support.dask import RAISE, options, wait_for_workers
+from tests.support.machine import are_gone
 from tests.support.toys import toy, wait_for
 
 

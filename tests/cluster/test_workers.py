@@ -11,7 +11,8 @@ from hillclimb.model.events import Decided, Measured
 from hillclimb.model.evidence import Reason
 from hillclimb.model.trial import Split
 from hillclimb.workspace import Changeset
-from tests.support.dask import RAISE, are_gone, options, wait_for_workers
+from tests.support.dask import RAISE, options, wait_for_workers
+from tests.support.machine import are_gone
 from tests.support.toys import COMMAND, cli_json, toy, wait_for
 
 

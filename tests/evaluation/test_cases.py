@@ -7,7 +7,8 @@ import pytest
 from hillclimb.errors import InfrastructureFault, UsageError
 from hillclimb.model.trial import Miss, Split
 from hillclimb.problem.spec import Check
-from tests.support.bench import jsonl, subject
+from tests.support.bench import subject
+from tests.support.toys import jsonl
 
 CASES = jsonl(
     [

@@ -7,7 +7,7 @@ from hillclimb.errors import UsageError
 from hillclimb.evaluation.rig import Claim
 from hillclimb.problem.case import Case
 from hillclimb.problem.spec import Check
-from tests.support.bench import jsonl
+from tests.support.toys import jsonl
 
 FILES = {
     "src/a.sh": "cat",

@@ -3,7 +3,7 @@
 import pytest
 
 from hillclimb.evaluation.pasting import PasteDetector
-from tests.support.bench import jsonl
+from tests.support.toys import jsonl
 
 TEMPLATE = "Read the message from the customer below and decide where it goes:"
 ROWS = [

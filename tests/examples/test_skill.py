@@ -15,7 +15,7 @@ import hillclimb
 from hillclimb.cli import main
 from hillclimb.model.records import SearchState
 from hillclimb.problem.load import load
-from hillclimb.testing.model_server import ModelServer, Say
+from hillclimb.testing.model_server import Say
 from tests.support.toys import cli, cli_json, committed, toy, wait_for, write
 
 CODEX_SETTINGS = """
@@ -75,14 +75,12 @@ def test_its_steps_work_and_every_key_that_it_names_exists(skill, tmp_path):
     [["claude", "--print", "Hello"], ["codex", "exec", "--skip-git-repo-check", "Hello"]],
     ids=["claude", "codex"],
 )
-def test_a_real_agent_offers_the_installed_skill_to_its_model(skill, tmp_path, monkeypatch, argv):
+def test_a_real_agent_offers_the_installed_skill_to_its_model(skill, tmp_path, server, monkeypatch, argv):
     if not shutil.which(argv[0]):
         pytest.skip(f"{argv[0]} is not installed")
     front = yaml.safe_load(skill.split("---")[1])
-    with ModelServer([Say("Hello")]) as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-        write(Path.home(), {".codex/config.toml": CODEX_SETTINGS.format(url=server.url)})
-        subprocess.run(argv, cwd=tmp_path / "home", stdin=subprocess.DEVNULL, check=True, timeout=200)
+    server.script = [Say("Hello")]
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    write(Path.home(), {".codex/config.toml": CODEX_SETTINGS.format(url=server.url)})
+    subprocess.run(argv, cwd=tmp_path / "home", stdin=subprocess.DEVNULL, check=True, timeout=200)
     assert any(f"- {front['name']}: " in request.text for request in server.requests)

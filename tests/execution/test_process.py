@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from hillclimb.execution.process import Command, end_leftovers, recorded, run, shell
 from hillclimb.execution.warden.output import Capture
-from tests.support.sandboxes import alive
+from tests.support.machine import alive, are_gone, gone
 from tests.support.toys import wait_for
 
 ENGINE = """
@@ -57,13 +57,6 @@ def start_engine():
         engine.kill()
         engine.wait()
         engine.stdout.close()
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def escapees(nap):
@@ -241,7 +234,7 @@ def test_when_the_engine_dies_its_command_is_wound_up_and_recorded(anywhere, nap
     engine.kill()
     done = recorded(log)
     assert (done.ending, done.stdout, alive(nap)) == ("cancelled", "began\ncost\n", [])
-    wait_for(lambda: all(map(gone, family)))
+    wait_for(lambda: are_gone(family))
 
 
 def test_a_fork_of_the_engine_does_not_keep_its_commands_alive(world, nap, start_engine):

@@ -1,6 +1,5 @@
 import re
 import shutil
-import struct
 import zlib
 from collections import Counter
 
@@ -11,6 +10,7 @@ from hillclimb import Budget, Council, Problem, UsageError
 from hillclimb.evaluation.ballots import compared, passes
 from hillclimb.model.evidence import Ballot
 from tests.support.desk import GENERAL_RULE, PROMPT, Judge, desk, tickets
+from tests.support.stories import png
 from tests.support.toys import ExtendLeader, Scripted, climb, toy, write
 
 RUBRIC = '[council.rubric]\ntaste = "It reads well."'
@@ -27,14 +27,6 @@ def form(request_schema, score):
         "scores": dict.fromkeys(categories, score),
         "ship": score >= 9,
     }
-
-
-def png(red):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header, pixels = struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0), zlib.compress(bytes([0, red, 0, 0]))
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
 
 
 def first_red(image):
@@ -69,7 +61,7 @@ def test_a_page_climbs_past_a_slip_and_a_fluke_to_a_pass_and_is_then_raised(tmp_
         pytest.skip("chromium is not installed")
     (root,) = hillclimb.init(tmp_path / "page", example="page")
     basics = {
-        "index.html": (write(root, {"admired.png": png(100)}) / "index.html")
+        "index.html": (write(root, {"admired.png": png([bytes([100, 0, 0])])}) / "index.html")
         .read_text()
         .replace("<html>", HEAD)
     }

@@ -6,7 +6,6 @@ import hillclimb
 from hillclimb import Budget, OperatorResult, UsageError
 from hillclimb.engine.scheduler import STALL_MISSES
 from hillclimb.problem.cases import read_cases
-from hillclimb.testing.model_server import ModelServer
 from tests.support.desk import GENERAL_RULE, POLITE, PROMPT, Judge, code, desk, fair, fenced, tickets
 from tests.support.toys import Scripted, cli, climb, toy, write
 
@@ -113,14 +112,11 @@ def test_judging_stops_at_the_cost_budget(tmp_path):
 
 
 @pytest.mark.parametrize(("proposer", "judge"), [("claude-code", "codex"), ("codex", "claude-code")])
-def test_the_default_judge_is_another_vendors(tmp_path, monkeypatch, proposer, judge):
+def test_the_default_judge_is_another_vendors(tmp_path, server, proposer, judge):
     if not (shutil.which("claude") and shutil.which("codex")):
         pytest.skip("claude and codex are not installed")
-    with ModelServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        with hillclimb.Search.start(desk(tmp_path, tickets(60), checks=JUDGED), agent=proposer) as search:
-            assert search.settings.judge.agents[0] == judge
+    with hillclimb.Search.start(desk(tmp_path, tickets(60), checks=JUDGED), agent=proposer) as search:
+        assert search.settings.judge.agents[0] == judge
 
 
 def test_an_agent_that_grades_its_own_work_is_announced(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 import hillclimb
 from hillclimb.problem.cases import read_cases
-from hillclimb.testing.model_server import Answer, ModelServer, Say, Shell, Write
+from hillclimb.testing.model_server import Answer, Say, Shell, Write
 from tests.support.desk import GENERAL_RULE, POLITE, PROMPT, desk, drafts_from, fair, write_logs
 from tests.support.toys import COMMAND, cli, cli_json, committed, wait_for
 
@@ -24,13 +24,11 @@ def model(request):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(server):
     if not shutil.which("claude"):
         pytest.skip("claude is not installed")
-    with ModelServer(model) as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
+    server.script = model
+    return server
 
 
 def approved_search(root, server):

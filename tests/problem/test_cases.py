@@ -9,16 +9,13 @@ from hillclimb.errors import UsageError
 from hillclimb.model.trial import Split
 from hillclimb.problem.cases import CASE_FILE_LIMIT_MB, append_cases, read_cases
 from hillclimb.problem.spec import Check
+from tests.support.toys import jsonl
 
 ROWS = [
     {"id": "1", "input": 'a, "b"\nc', "expected": "007", "must_pass": True},
     {"id": "2", "input": "café", "expected": "no", "must_pass": False},
 ]
 CSV = 'id,input,expected,must_pass\n1,"a, ""b""\nc",007,true\n2,café,no,false\n'
-
-
-def lines(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def numbered(count, **more):
@@ -32,7 +29,7 @@ def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
 
     def read(content, name="cases.jsonl", **options):
-        (folder / name).write_bytes((content if isinstance(content, str) else lines(content)).encode())
+        (folder / name).write_bytes((content if isinstance(content, str) else jsonl(content)).encode())
         return read_cases(folder / name, **options)
 
     return read
@@ -50,11 +47,11 @@ def read(tmp_path_factory):
         ("c.csv", ', id, input, expected, must-pass\n0, 1, "a, ""b""\nc", 007, 1\n1, 2, café , no, 0\n'),
         ("c.json", json.dumps(ROWS, indent=2)),
         ("c.json", json.dumps({"title": "mine", "cases": ROWS})),
-        ("c.json", "\n" + lines(ROWS) + "\n\n"),
+        ("c.json", "\n" + jsonl(ROWS) + "\n\n"),
         ("c.jsonl", "".join(json.dumps(row, indent=1) for row in ROWS)),
         (
             "c",
-            lines(
+            jsonl(
                 {key.title(): value for key, value in (row | {"id": int(row["id"])}).items()} for row in ROWS
             ),
         ),

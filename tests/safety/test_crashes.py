@@ -12,7 +12,8 @@ import hillclimb
 from hillclimb.engine.folders import data_folder
 from hillclimb.model import events
 from tests.support.crashes import PRICE, Victim, crash_until_done, kill
-from tests.support.sandboxes import BACKENDS, alive, require
+from tests.support.machine import alive
+from tests.support.sandboxes import BACKENDS, require
 from tests.support.toys import COMMAND, SUM, Scripted, cli, cli_json, climb, toy, wait_for
 
 

@@ -15,7 +15,8 @@ import pytest
 import hillclimb
 from hillclimb.model import events
 from tests.support.crashes import PRICE, Victim
-from tests.support.sandboxes import alive, require
+from tests.support.machine import alive
+from tests.support.sandboxes import require
 from tests.support.toys import COMMAND, SUM, Scripted, climb, toy, wait_for
 
 # The first three calls wait to be stopped.

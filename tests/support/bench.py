@@ -1,6 +1,5 @@
 """A small project on disk with a rig around it."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -9,22 +8,20 @@ import pytest
 
 from hillclimb.evaluation import examiner, steps
 from hillclimb.evaluation.rig import Rig, Subject
-from hillclimb.execution.sandbox import choose_backend, probe
+from hillclimb.execution.sandbox import choose_backend
 from hillclimb.model.calls import SandboxSettings
 from hillclimb.model.trial import Split
 from hillclimb.problem.cases import read_cases
 from hillclimb.problem.spec import Problem
 from hillclimb.workspace import Baseline, Changeset, File, Scope
+from tests.support.sandboxes import require
+from tests.support.toys import write
 
 
 def subject(files=None, id="c1"):
     """A candidate with these files. None deletes one."""
     versions = {path: text and File(text.encode(), 0o100644) for path, text in (files or {}).items()}
     return Subject(id, Changeset.of(versions))
-
-
-def jsonl(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 class Bench:
@@ -59,11 +56,8 @@ class Bench:
         self._standard = self._standard or self.rig.establish()
         return self._standard
 
-    def read(self, files=None, split=Split.TRAIN, seed=1, **options):
-        return self.rig.measure(subject(files), split, seed, self.standard, **options)
-
     def trial(self, files=None, split=Split.TRAIN, seed=1, **options):
-        return self.read(files, split, seed, **options).trial
+        return self.rig.measure(subject(files), split, seed, self.standard, **options).trial
 
     def guard(self, files=None):
         return self.rig.guard(subject(files), self.standard)
@@ -78,14 +72,12 @@ def bench(tmp_path, monkeypatch):
     made = []
 
     def make(files, *, sandbox="off", keep_built=4, **keys):
-        if sandbox not in ("off", "auto") and not probe(sandbox).holds:
-            pytest.skip(f"{sandbox} does not work here")
+        if sandbox != "auto":
+            require(sandbox)
         folder = tmp_path / f"bench{len(made)}"
         problem = files
         if not isinstance(files, Problem):
-            for path, text in files.items():
-                (folder / "project" / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / "project" / path).write_text(text)
+            write(folder / "project", files)
             direction = {"direction": "max"} if "measure" in keys else {}
             keys = {"goal": "Improve it", "scope": ["src/**"], **direction, **keys}
             problem = Problem(root=folder / "project", **keys)

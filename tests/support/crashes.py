@@ -11,7 +11,7 @@ import hillclimb
 from hillclimb.engine import leftovers
 from hillclimb.model import events
 from hillclimb.model.journal import Chain
-from tests.support.sandboxes import alive
+from tests.support.machine import alive
 from tests.support.toys import COMMAND, SUM, cli_json, toy, wait_for
 
 PRICE = 0.25

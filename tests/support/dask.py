@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.machine import free_port
 from tests.support.toys import wait_for
 
 RAISE = "echo $(( $(cat src/a) + 1 + HILLCLIMB_SEED % 1000 )) > src/a"
@@ -24,11 +24,6 @@ def options(cluster, command=RAISE, **more):
 def wait_for_workers(search, count):
     """Until that many have the baseline. A search begins as soon as one has."""
     wait_for(lambda: len(search._session.crew._fleet._able(measuring=False)) == count)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Worker:
@@ -72,15 +67,6 @@ def sleepers_below(pid):
         with suppress(psutil.Error):
             found += [process] if process.cmdline() == ["sleep", "600"] else []
     return found
-
-
-def are_gone(processes):
-    def is_gone(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    return all(map(is_gone, processes))
 
 
 class Cluster:

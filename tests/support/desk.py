@@ -5,7 +5,7 @@ import re
 import threading
 
 from hillclimb import OperatorResult
-from tests.support.toys import write
+from tests.support.toys import jsonl, write
 
 # The first line `word -> reply` of prompt.txt whose word is in the input gives the reply.
 DESK = """
@@ -52,7 +52,7 @@ checks = [{", ".join(f"{{{table}}}" for table in tables)}]
 """
     files = {"hillclimb.toml": settings, "desk.py": DESK, "prompt.txt": PROMPT}
     if rows is not None:
-        files["cases.jsonl"] = "".join(json.dumps(row) + "\n" for row in rows)
+        files["cases.jsonl"] = jsonl(rows)
     return write(root, files)
 
 

@@ -1,11 +1,10 @@
 """Toys for the commands that measure outside a search."""
 
 import hashlib
-import json
 import os
 from pathlib import Path
 
-from tests.support.toys import Scripted, climb, toy
+from tests.support.toys import Scripted, climb, jsonl, toy
 
 OFF = {"sandbox": "off", "seed": 1}
 
@@ -42,7 +41,7 @@ def cases(must_pass=()):
         for word, answer in map(str.split, RULES)
         for number in range(10)
     )
-    return "".join(f"{json.dumps(row)}\n" for row in rows)
+    return jsonl(rows)
 
 
 def case_toy(root, files=None, **keys):

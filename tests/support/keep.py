@@ -115,7 +115,6 @@ class Climb:
         while not self.state.closing:
             while self.referee.gate_due(final=True):
                 self.gate(self.state.leader.id)
-            self.runs_before_closing = self.state.spent.measure_runs
             if self.state.best.id == BASELINE:
                 break
             self.purpose, self.reserved = Stage.CLOSING, 0

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -11,15 +10,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.machine import free_port
+
 PASSWORD = "hunter2-not-real"
 
 
 class Postgres:
     def __init__(self, programs, folder):
         self._programs, self._folder, self._numbers = programs, folder, count()
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
         if self._user:
             shutil.chown(folder, self._user)

@@ -8,11 +8,10 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-import psutil
 import pytest
 
 import hillclimb
@@ -50,16 +49,6 @@ def python_as(user, *arguments, env=None, **options):
         options |= {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
     env = {**(os.environ if env is None else env), **variables}
     return subprocess.run([python, *arguments], env=env, capture_output=True, **{"cwd": "/", **options})
-
-
-def alive(word):
-    """The live processes that have `word` as an argument, which unlike an id is the same in a sandbox."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if word in process.cmdline():
-                found.append(process)
-    return found
 
 
 def _must_switch(user):

@@ -293,21 +293,21 @@ def comparison():
     return Comparison("r1", "time", arms)
 
 
-def picture(path):
-    """A PNG of stripes, whose colour depends on the path."""
+def png(rows):
+    """Each row is the RGB bytes of its pixels."""
 
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
+    header = struct.pack(">IIBBBBB", len(rows[0]) // 3, len(rows), 8, 2, 0, 0, 0)
+    pixels = zlib.compress(b"".join(b"\0" + row for row in rows))
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
+
+
+def picture(path):
+    """Stripes, whose colour depends on the path."""
     colour = random.Random(path).randbytes(3)
-    rows = b"".join(b"\0" + (colour if row % 100 < 60 else b"\xee\xee\xee") * 640 for row in range(300))
-    header = struct.pack(">IIBBBBB", 640, 300, 8, 2, 0, 0, 0)
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", header)
-        + chunk(b"IDAT", zlib.compress(rows))
-        + chunk(b"IEND", b"")
-    )
+    return png([(colour if row % 100 < 60 else b"\xee\xee\xee") * 640 for row in range(300)])
 
 
 ALL = (noisy_timed, deterministic, cases, council, no_gain, running, parked, starting, hostile)

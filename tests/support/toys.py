@@ -1,6 +1,7 @@
 """Tiny problems, scripted agents and the real command line, for end-to-end tests."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -14,21 +15,29 @@ SUM = "cat src/* | awk '{total += $1} END {print total}'"
 
 
 def write(root, files):
+    """A file's content is bytes, text, or a dict to write as JSON."""
     for name, content in files.items():
+        content = json.dumps(content) if isinstance(content, dict) else content
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
 
 
-def git(root, *args):
-    return subprocess.run(["git", *args], cwd=root, check=True, capture_output=True, text=True).stdout
+def jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def git(root, *args, stdin=b""):
+    done = subprocess.run(["git", *args], cwd=root, input=stdin, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return os.fsdecode(done.stdout)
 
 
 def committed(root):
     git(root, "init", "-q")
     git(root, "add", "-A")
-    git(root, "commit", "-qm", "Start")
+    git(root, "commit", "-qm", "Start", "--allow-empty")
     return root
 
 

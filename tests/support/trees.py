@@ -1,7 +1,6 @@
 """Small projects on disk, for the tests of the workspace package."""
 
 import os
-import subprocess
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -47,19 +46,6 @@ def contents(root, with_git=False):
         elif path.is_file():
             found[str(name)] = File(path.read_bytes(), EXECUTABLE if path.stat().st_mode & 0o100 else REGULAR)
     return found
-
-
-def git(folder, *arguments, stdin=b""):
-    done = subprocess.run(["git", *arguments], cwd=folder, input=stdin, capture_output=True)
-    assert done.returncode == 0, done.stderr
-    return os.fsdecode(done.stdout)
-
-
-def commit_all(root):
-    git(root, "init", "-q")
-    git(root, "add", "-A")
-    git(root, "commit", "-qm", "Start", "--allow-empty")
-    return root
 
 
 def snapshot(folder: Path, files=(), **options):

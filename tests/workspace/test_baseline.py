@@ -5,11 +5,12 @@ import pytest
 
 from hillclimb.errors import UsageError
 from hillclimb.workspace import Baseline, Changeset
-from tests.support.trees import change, commit_all, contents, git, link, pool_of, snapshot, write
+from tests.support.toys import committed, git
+from tests.support.trees import change, contents, link, pool_of, snapshot, write
 
 
 def test_a_dirty_checkout_is_taken_whole_and_left_as_it_was(tmp_path):
-    root = commit_all(write(tmp_path / "project", {"a.py": "1", "gone": "", "kept.log": "", "same": "s"}))
+    root = committed(write(tmp_path / "project", {"a.py": "1", "gone": "", "kept.log": "", "same": "s"}))
     write(
         root, {"a.py": "2", "same": "s", "new": "", ".gitignore": "*.log\ndist/", "x.log": "", "dist/y": ""}
     )
@@ -30,7 +31,7 @@ def test_a_dirty_checkout_is_taken_whole_and_left_as_it_was(tmp_path):
 @pytest.mark.parametrize("outer", [None, "project/\n*.py\n"])
 def test_gitignore_holds_with_no_repository_or_one_that_ignores_the_project(tmp_path, outer):
     if outer:
-        commit_all(write(tmp_path, {".gitignore": outer}))
+        committed(write(tmp_path, {".gitignore": outer}))
     files = {
         ".gitignore": ".env\n*.o",
         ".env": "",
@@ -43,15 +44,15 @@ def test_gitignore_holds_with_no_repository_or_one_that_ignores_the_project(tmp_
 
 
 def test_a_subfolder_obeys_the_rules_above_it(tmp_path):
-    commit_all(write(tmp_path, {".gitignore": "/project/.env", "project/a": "", "project/.env": ""}))
+    committed(write(tmp_path, {".gitignore": "/project/.env", "project/a": "", "project/.env": ""}))
     write(tmp_path, {".git/info/exclude": "notes"})
     assert snapshot(tmp_path, {"notes": ""}).paths == ("a",)
 
 
 def test_worktrees_and_nested_repositories_give_their_files_but_not_their_history(tmp_path):
-    main = commit_all(write(tmp_path / "main", {"a": ""}))
+    main = committed(write(tmp_path / "main", {"a": ""}))
     git(main, "worktree", "add", "-q", "../project")
-    inner = commit_all(write(tmp_path / "project/lib", {"b.o": ""}))
+    inner = committed(write(tmp_path / "project/lib", {"b.o": ""}))
     baseline = snapshot(tmp_path, {"lib/.gitignore": "*.o", "lib/c.o": ""})
     assert baseline.paths == ("a", "lib/.gitignore", "lib/b.o")
     assert {main / ".git", inner / ".git"} <= set(baseline.git_dirs)

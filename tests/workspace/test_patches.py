@@ -14,7 +14,8 @@ from hillclimb.workspace import (
     parts,
     patch,
 )
-from tests.support.trees import change, commit_all, contents, git, link, pool_of, snapshot, trees, write
+from tests.support.toys import committed, git
+from tests.support.trees import change, contents, link, pool_of, snapshot, trees, write
 
 
 def captured(baseline, files):
@@ -28,7 +29,7 @@ def test_git_apply_makes_exactly_the_candidate(tmp_path_factory, old, new, repos
     folder = tmp_path_factory.mktemp("patch")
     root = write(folder / "project", old)
     if repository:
-        git(commit_all(folder / repository), "config", "apply.whitespace", whitespace)
+        git(committed(folder / repository), "config", "apply.whitespace", whitespace)
     baseline = snapshot(folder)
     if (changeset := captured(baseline, new)).paths:
         git(root, "apply", stdin=patch(baseline, changeset))
@@ -61,7 +62,7 @@ def test_altered_files_and_unsafe_paths_are_refused(tmp_path):
 
 
 def test_crlf_files_apply_where_git_converts_line_endings(tmp_path):
-    root = commit_all(write(tmp_path / "project", {".gitattributes": "* text=auto", "a": "1\r\n2\r\n"}))
+    root = committed(write(tmp_path / "project", {".gitattributes": "* text=auto", "a": "1\r\n2\r\n"}))
     git(root, "apply", stdin=patch(snapshot(tmp_path), change({"a": "1\r\n3\r\n"})))
     assert (root / "a").read_bytes() == b"1\r\n3\r\n"
 
@@ -128,7 +129,7 @@ def test_apply_changes_nothing_on_a_conflict(tmp_path, meanwhile):
 
 
 def test_a_branch_gets_the_change_alone_and_the_checkout_stays(tmp_path):
-    top = commit_all(write(tmp_path / "top", {"project/a": "1\n2\n3\n", "project/b": "", "other": ""}))
+    top = committed(write(tmp_path / "top", {"project/a": "1\n2\n3\n", "project/b": "", "other": ""}))
     baseline = snapshot(top, {"a": "1\n2\ndirty\n"})
     before = contents(baseline.root), (top / ".git/index").read_bytes()
     changeset = change({"a": "best\n2\ndirty\n", "d/c": "new"}, ["b"])

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hillclimb.workspace import Changeset, Scope, TooLarge, Workspace
-from tests.support.trees import change, contents, git, link, pool_of, snapshot, trees, write
+from tests.support.toys import git
+from tests.support.trees import change, contents, link, pool_of, snapshot, trees, write
 
 
 def sh(folder, line):
