@@ -4,8 +4,8 @@ import atexit
 import os
 import pickle
 import select
-import signal
 import socket
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
@@ -42,18 +42,17 @@ class Warden:
         self.replies = self.channel.makefile("rb")
         self.ready = self.spent = False
         with theirs:
-            self.pid = os.posix_spawn(
-                sys.executable,
-                [sys.executable, *options, "-c", _BOOT, self.link, *map(str, folders)],
-                {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
-                file_actions=[
-                    (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
-                    *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)),
-                ],
-                setsid=True,
-                setsigmask=(),
-                setsigdef=(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGCHLD),
+            # Portable builds of Python, such as conda's, cannot start a session with `os.posix_spawn`.
+            process = subprocess.Popen(
+                [sys.executable, *options, "-c", _BOOT, self.link, *folders],
+                env={name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
             )
+        self.pid = process.pid
+        process.returncode = 0  # A warden may outlive the engine, so `Popen` must not wait for it or warn.
 
     def carry_out(self, job: Job) -> object:
         try:

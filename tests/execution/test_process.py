@@ -93,6 +93,18 @@ def test_nothing_is_inherited(tmp_path, monkeypatch):
     assert {line.partition("=")[0] for line in lines} == {"GIVEN", "HILLCLIMB_WARDEN"}
 
 
+def test_signals_that_the_host_ignores_or_blocks_still_reach_a_command():
+    host = """
+import signal
+from hillclimb.execution.process import *
+for number in (signal.SIGHUP, signal.SIGINT):
+    signal.signal(number, signal.SIG_IGN)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print(*(run(Command(shell(f"kill -{n} $$"), Path("/"), {})).exit_code for n in ("HUP", "INT", "TERM")))
+"""
+    assert subprocess.check_output([sys.executable, "-c", host], text=True) == "129 130 143\n"
+
+
 def test_a_command_holds_only_its_three_streams(anywhere):
     done = anywhere.run(("ls", "/dev/fd/"), log=anywhere.root / "log")
     assert done.stdout.split() == ["0", "1", "2", "3"]  # The last is the listing's own.

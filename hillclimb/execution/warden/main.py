@@ -20,9 +20,10 @@ ENGINE = 0
 def main(link: str) -> None:
     """Splits in two, so that a command that kills or stops its parent is still ended by the other half."""
     os.chdir("/")
-    for name in os.listdir("/dev/fd"):  # noqa: PTH208
-        if int(name) > 2:
-            os.closerange(int(name), int(name) + 1)
+    # What the engine ignores or blocks, as under `nohup`, would pass on to every command.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     adopt_orphans()
     if worker := os.fork():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
