@@ -4,8 +4,8 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/node_modules/.bin:$(PATH)
 
 # The agent CLIs that the tests drive against a scripted server.
-AGENT_CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
-	opencode-ai@1.19.5 @mariozechner/pi-coding-agent@0.73.1
+AGENT_CLIS := @anthropic-ai/claude-code@2.1.361 @openai/codex@0.182.0 \
+	opencode-ai@1.19.6 @mariozechner/pi-coding-agent@0.73.1
 
 .PHONY: demo test lint bench agents
 

@@ -14,11 +14,14 @@ from hillclimb.agents.cli import PROVIDER_KEYS, CliAgent, images, option, total
 from hillclimb.agents.failures import classify, reset_time
 from hillclimb.agents.home import Home, user_folder, xdg_folder
 from hillclimb.agents.logins import parse_jsonc, read_config, secrets_in, write_config
+from hillclimb.execution.process import Completed
 from hillclimb.model.calls import Operator, OperatorRequest, OperatorResult, Tokens
 
 _DISABLED = ("AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "MODELS_FETCH", "PROJECT_CONFIG")
 _SETTINGS = {"share": "disabled", "snapshot": False, "formatter": False, "lsp": False}
 _NEVER = ("task", "skill", "question", "webfetch", "websearch")
+_UNEXPLAINED = "Unexpected server error. Check server logs for details."
+_LOGGED_CAUSE = re.compile(r'^timestamp=.* message=failed ref=\S+ error="((?:[^"\\]|\\.)*)"', re.MULTILINE)
 
 
 class OpenCode(CliAgent):
@@ -62,6 +65,13 @@ class OpenCode(CliAgent):
             *option("--variant", request.effort),
             *(f"--file={name}" for name in images(request)),
         ]
+
+    def read(self, request: OperatorRequest, completed: Completed) -> OperatorResult:
+        result = super().read(request, completed)
+        # A fault of its own, such as an unknown model, is explained only in its log.
+        if not result.ok and (logged := _LOGGED_CAUSE.search(completed.stdout)):
+            return evolve(result, summary=result.summary.replace(_UNEXPLAINED, logged[1]))
+        return result
 
     def parse(self, request: OperatorRequest, events: list[Json]) -> OperatorResult:
         last = {event.get("type"): event for event in events}

@@ -155,7 +155,7 @@ class ModelServer(ThreadingHTTPServer):
 
     def environment(self) -> dict[str, str]:
         """The variables that point all four CLIs here. As their proxy, it refuses every other host."""
-        provider, model = "anthropic", "claude-sonnet-4-5"
+        provider, model = "anthropic", "claude-sonnet-4-6"
         pi = Path(self._pi_folder.name)
         (pi / "models.json").write_text(json.dumps({"providers": {provider: {"baseUrl": self.url}}}))
         (pi / "settings.json").write_text(json.dumps({"defaultProvider": provider, "defaultModel": model}))

@@ -131,6 +131,11 @@ def test_a_passing_fault_is_transient_after_few_retries(name, fault, create, ser
     assert 1 <= len(server.requests) <= 6
 
 
+def test_opencode_names_a_model_that_it_does_not_know(create, task):
+    result = create("opencode").invoke(task(model="anthropic/no-such-model"))
+    assert "Model not found: anthropic/no-such-model" in result.summary
+
+
 def test_opencode_outlasts_a_cut_stream_and_gives_up_on_a_rate_limit(create, server, task):
     server.script = [CutStream(), HttpError(429, {"retry-after": "0"})]
     result = create("opencode").invoke(task())

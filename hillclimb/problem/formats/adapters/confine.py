@@ -23,7 +23,8 @@ class Stage:
     """The folders of one evaluation. Only `work` and `tmp` are the solution's."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.short_tmp = folder / "tmp"  # By way of any link: a socket's path holds only about 100 bytes.
+        self.folder = folder = folder.resolve()
         self.work, self.tmp = folder / "work", folder / "tmp"
         self.result, self.said, self.python = folder / "result", folder / "said", folder / "python"
         self.solution = self.work / "solution.py"

@@ -137,7 +137,7 @@ class Evaluation:
         return {
             **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
             **os.environ,
-            "TMPDIR": str(self.stage.tmp),
+            "TMPDIR": str(self.stage.short_tmp),
             "PYTHONDONTWRITEBYTECODE": "1",
             "HILLCLIMB_PYTHON": str(self.stage.python),
             "HILLCLIMB_SOLUTION": str(self.stage.solution),
@@ -183,4 +183,4 @@ def _withheld(names: list[str]) -> Iterator[None]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as room:
-        getattr(Evaluation(Stage(Path(room).resolve()), read_settings()), sys.argv[1])()
+        getattr(Evaluation(Stage(Path(room)), read_settings()), sys.argv[1])()
