@@ -1,4 +1,4 @@
-# Every target sets up what it needs, given Python 3.11 or newer, git and make.
+# Every target sets up what it needs, given Python 3.15 or newer, git and make.
 PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/.tools/node_modules/.bin:$(PATH)

@@ -1,6 +1,7 @@
 """Exceptions mean that the system is broken or needs the user. A failed candidate is a result."""
 
 from collections.abc import Iterable
+lazy import difflib
 
 
 class HillclimbError(Exception):
@@ -61,8 +62,6 @@ def require(condition: object, message: str) -> None:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
-    import difflib
-
     names = sorted(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(names)}."

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+lazy from importlib.metadata import entry_points
 
 from hillclimb.errors import HillclimbError, UsageError
 
 
 def plugins(builtin: Mapping[str, str], group: str) -> dict[str, str]:
     """Every name on offer with its import path. Built-in names win over entry points."""
-    from importlib.metadata import entry_points
-
     return {point.name: point.value for point in entry_points(group=group)} | dict(builtin)
 
 

@@ -25,6 +25,8 @@ class Peer:
     version: str
     driver: str
     slow: bool = False
+    older_python: str = ""
+    """The newest that it installs on, if that is not ours."""
 
     def __str__(self):
         return f"{self.title} {self.version}"
@@ -35,7 +37,8 @@ class Peer:
         if not (folder / ".installed").exists():
             print(f"Installing {self} into {folder}", file=sys.stderr)
             install = [folder / "bin/python", "-m", "pip", "install", f"{self.package}=={self.version}"]
-            for command in ([recent_python(), "-m", "venv", "--clear", folder], [*install, "--quiet"]):
+            python = find_python(self.older_python) if self.older_python else sys.executable
+            for command in ([python, "-m", "venv", "--clear", folder], [*install, "--quiet"]):
                 if subprocess.call(command, cwd=Path.home(), stdout=sys.stderr):
                     raise Unmeasured(f"{self} could not be installed")
             (folder / ".installed").touch()
@@ -60,23 +63,21 @@ class Peer:
 NAMESAKE = Peer("PyPI `hillclimb`", "hillclimb", "0.8.2", "hillclimb", slow=True)
 PEERS = (
     Peer("OpenEvolve", "openevolve", "0.4.1", "openevolve"),
-    Peer("GEPA", "gepa", "0.1.4", "gepa"),
+    Peer("GEPA", "gepa", "0.1.4", "gepa", older_python="3.14"),
     Peer("ShinkaEvolve", "shinka-evolve", "0.0.7", "shinka", slow=True),
     NAMESAKE,
 )
 
 
-def recent_python():
-    """PyPI `hillclimb` needs 3.12 or later. All the peers get the same one."""
-    found = [os.environ.get("BENCH_PYTHON"), sys.executable, *map(shutil.which, ("python3.12", "python3.13"))]
-    if shutil.which("uv"):
-        found.append(subprocess.getoutput("uv python find '>=3.12' 2>/dev/null"))
-    found += sorted(Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob("versions/*/bin/python"))
-    for python in filter(shutil.which, filter(None, found)):
-        is_old = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 12))"]
-        if not subprocess.run(is_old, capture_output=True).returncode:
+def find_python(version):
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    by_uv = subprocess.getoutput(f"uv python find {version} 2>/dev/null")
+    found = [f"python{version}", by_uv, *sorted(pyenv.glob(f"versions/*/bin/python{version}"))]
+    for python in filter(shutil.which, found):
+        # A pyenv shim is on PATH even where it refuses to run.
+        if not subprocess.run([python, "-V"], capture_output=True).returncode:
             return python
-    raise Unmeasured("the peers need Python 3.12 or later: set BENCH_PYTHON to one")
+    raise Unmeasured(f"it needs python{version} on PATH")
 
 
 class Model(ThreadingHTTPServer):

@@ -13,6 +13,8 @@ from hillclimb.engine.folders import data_folder, problem_key
 from hillclimb.errors import HillclimbError, UsageError
 from hillclimb.problem.load import FILE_NAME, load_settings
 from hillclimb.protocols import DataStore
+lazy from hillclimb.engine import leftovers
+lazy from hillclimb.engine.session import erase
 
 SIDE_LABEL = "side"
 """Marks the short-lived records of `verify`, `try`, `check` and `trim`, which are not searches."""
@@ -91,9 +93,6 @@ def to_apply(search: str | None, store: StoreChoice = None) -> Result:
 
 def remove(search: str, store: StoreChoice = None) -> str:
     """Delete a search's records and files, even damaged ones. Returns its whole id."""
-    from hillclimb.engine import leftovers
-    from hillclimb.engine.session import erase
-
     if not search:
         raise UsageError("Name the search to delete.")
     found = _find(search, store)

@@ -38,7 +38,7 @@ class Plan:
     """Puts the baseline into a folder, if that is not to be the problem's files as they are now."""
 
     @classmethod
-    def new(cls, source: Source, options: Options, *, proposing: bool = True) -> "Plan":
+    def new(cls, source: Source, options: Options, *, proposing: bool = True) -> Plan:
         overrides, objects = overrides_of(options)
         problem, settings = problems.load(source if isinstance(source, Problem) else Path(source), overrides)
         search = settings.search
@@ -65,7 +65,7 @@ class Plan:
         return cls._of(problem, settings, options, objects)
 
     @classmethod
-    def stored(cls, meta: SearchMeta, options: Options, *, proposing: bool = True) -> "Plan":
+    def stored(cls, meta: SearchMeta, options: Options, *, proposing: bool = True) -> Plan:
         overrides, objects = overrides_of(options)
         given = {key for key, value in options.items() if value is not None} | overrides.keys()
         given |= set() if proposing else {"policy", "agent", "store"}
@@ -82,7 +82,7 @@ class Plan:
     @classmethod
     def _of(
         cls, problem: Problem, settings: Settings, options: Options, objects: Mapping[str, Agent]
-    ) -> "Plan":
+    ) -> Plan:
         roster = Roster.hire(settings, objects)
         if problem.council and settings.search.agents and len(roster.judges) < 2:
             raise UsageError("A council needs two or more judges. Name each with `--judge NAME[:MODEL]`.")
@@ -104,7 +104,7 @@ class Plan:
             None if isinstance(store, str) else store,
         )
 
-    def seeded(self, seed: int) -> "Plan":
+    def seeded(self, seed: int) -> Plan:
         """For one of several searches, which share nothing that a policy object has learned."""
         settings = evolve(self.settings, search=evolve(self.settings.search, seed=seed))
         return evolve(self, settings=settings, policy=deepcopy(self._policy))

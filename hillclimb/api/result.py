@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import evolve
 
@@ -23,10 +23,12 @@ from hillclimb.model.state import State
 from hillclimb.model.summary import summarize
 from hillclimb.model.text import printable
 from hillclimb.protocols import DataStore
-
-if TYPE_CHECKING:
-    from hillclimb.engine.shelf import Shelf
-    from hillclimb.workspace import Baseline
+lazy from hillclimb import workspace
+lazy from hillclimb.engine.shelf import Shelf
+lazy from hillclimb.report.html import html_report, notebook_html
+lazy from hillclimb.report.ledger import candidate_rows
+lazy from hillclimb.report.markdown import markdown_report
+lazy from hillclimb.workspace import Baseline
 
 NOTE_LIMIT = 4000
 _ALIVE = (SearchState.RUNNING, SearchState.PARKED)
@@ -47,8 +49,6 @@ class Result:
         return f"<Result {self.id}: {summary['state']}, {summary['verdict']}, best {summary['best']}>"
 
     def _repr_html_(self) -> str:
-        from hillclimb.report.html import notebook_html
-
         return notebook_html(self.state, self.summary())
 
     @cached_property
@@ -137,22 +137,16 @@ class Result:
 
     def rows(self) -> list[dict[str, Any]]:
         """One flat dict for each candidate, as a data frame takes them."""
-        from hillclimb.report.ledger import candidate_rows
-
         return candidate_rows(self.state)
 
     @cached_property
-    def snapshot(self) -> "Baseline":
-        from hillclimb.workspace import Baseline
-
+    def snapshot(self) -> Baseline:
         if not self.folder.baseline.exists():
             raise UsageError(f"The files of search {self.id} are on the machine that ran it.")
         return Baseline.open(self.folder.baseline)
 
     @cached_property
-    def shelf(self) -> "Shelf":
-        from hillclimb.engine.shelf import Shelf
-
+    def shelf(self) -> Shelf:
         return Shelf(self.folder, self.snapshot, self.state)
 
     def candidate(self, name: str) -> Candidate:
@@ -175,8 +169,6 @@ class Result:
 
     def apply(self, *, branch: str | None = None) -> None:
         """Merge the best into the problem's folder, or commit it to a new branch; or else change nothing."""
-        from hillclimb import workspace
-
         chosen = self.state.best
         if chosen.id == BASELINE:
             raise UsageError(
@@ -187,7 +179,6 @@ class Result:
 
     def html(self, *, refresh: int | None = None, comparison: Comparison | None = None) -> str:
         """The report, as one self-contained page."""
-        from hillclimb.report.html import html_report
 
         def diff_of(name: str) -> str:
             return self.change_of(self.state.best.id, BASELINE) if name == "best" else self.change_of(name)
@@ -200,8 +191,6 @@ class Result:
         )
 
     def markdown(self) -> str:
-        from hillclimb.report.markdown import markdown_report
-
         return markdown_report(self.state, self.summary())
 
     def stop(self, *, finish: bool = False) -> None:

@@ -45,7 +45,7 @@ def _problems(top: Path, searched: set[str]) -> Iterator[Path]:
         try:
             if folder in searched or any(reader(Path(folder)) is not None for reader in READERS):
                 yield Path(folder)
-        except (HillclimbError, OSError):
+        except HillclimbError, OSError:
             yield Path(folder)  # Its row says what is wrong with it.
 
 

@@ -9,6 +9,8 @@ import click
 
 import hillclimb
 from hillclimb.cli import shared
+lazy from hillclimb.problem.files import read_text
+lazy from hillclimb.report.cases import case_text, draft_lines, validation_lines
 
 _INPUT_LIMIT_MB = 10
 
@@ -53,8 +55,6 @@ def add(
     **columns: Any,
 ) -> None:
     """Turn one real miss into a case."""
-    from hillclimb.problem.files import read_text
-
     if (given is None) == (input_file is None):
         raise hillclimb.UsageError("Give the input with either --input or --input-file.")
     added = hillclimb.add_case(
@@ -91,8 +91,6 @@ def _check(text: str) -> Any:
 @_call_options
 def mine(logs: str | None, problem: str, count: int, accept: str | None, as_json: bool, **flags: Any) -> None:
     """Have an agent draft cases from LOGS, a folder or a file. Without LOGS, list the drafts."""
-    from hillclimb.report.cases import draft_lines
-
     options = shared.options_from(flags)
     if logs:
         found = hillclimb.mine_cases(logs, problem, count=count, **options)
@@ -118,8 +116,6 @@ def mine(logs: str | None, problem: str, count: int, accept: str | None, as_json
 @_call_options
 def validate(problem: str, repeat: int, as_json: bool, **flags: Any) -> None:
     """Test the checks on outputs that you marked pass or fail."""
-    from hillclimb.report.cases import validation_lines
-
     found = hillclimb.validate_cases(problem, repeat=repeat, **shared.options_from(flags))
     shared.emit(as_json, found, lambda: "\n".join(validation_lines(found)))
     sys.exit(0 if found["ok"] else 1)
@@ -132,8 +128,6 @@ def validate(problem: str, repeat: int, as_json: bool, **flags: Any) -> None:
 @_call_options
 def try_(case: str, problem: str, as_json: bool, **flags: Any) -> None:
     """Run one case end to end. The exit status is 1 if it fails."""
-    from hillclimb.report.cases import case_text
-
     found = hillclimb.try_case(case, problem, **shared.options_from(flags))
     shared.emit(as_json, found, lambda: case_text(found))
     sys.exit(0 if found["passed"] else 1)

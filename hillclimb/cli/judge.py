@@ -1,18 +1,21 @@
 """Commands that measure outside a search, or across several."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from attrs import asdict
 
 import hillclimb
 from hillclimb.cli import shared
 from hillclimb.model.text import printable
-
-if TYPE_CHECKING:
-    from hillclimb import Result, Search
-    from hillclimb.model.comparison import Comparison
-    from hillclimb.model.events import Event
+lazy from hillclimb import Result, Search
+lazy from hillclimb.model.comparison import Comparison
+lazy from hillclimb.model.events import Ended, Event, Parked
+lazy from hillclimb.report.sidelines import check_text, survey_text, trim_text, try_text
+lazy from hillclimb.report.text import comparison_text
+lazy from hillclimb.report.verdict import verdict_of
+lazy from hillclimb.testing import arena
 
 _ARENA_KEYWORDS = {"search.seed": "seed", "search.parallel": "parallel", "search.merge": "merge"}
 
@@ -28,8 +31,6 @@ def _announce(text: str) -> None:
 @shared.json_option
 def try_(problem: str, base: str, as_json: bool, **flags: Any) -> None:
     """Put your own uncommitted change to the gate."""
-    from hillclimb.report.sidelines import try_text
-
     _announce(f"Measuring the working tree against {base}")
     found = hillclimb.try_change(problem, base=base, **shared.options_from(flags))
     shared.emit(as_json, found, lambda: try_text(found))
@@ -51,8 +52,6 @@ def check(
     **flags: Any,
 ) -> None:
     """Exit 1 if the working tree has lost what a search won."""
-    from hillclimb.report.sidelines import check_text
-
     if save:
         saved = hillclimb.save_reference(
             save, search or against, problem=problem, **shared.options_from(flags)
@@ -75,8 +74,6 @@ def check(
 @shared.json_option
 def trim(search: str | None, apply: bool, as_json: bool, **flags: Any) -> None:
     """Credit each change of the patch, and offer a smaller one."""
-    from hillclimb.report.sidelines import trim_text
-
     _announce("Measuring the best without each of its changes")
     found = hillclimb.trim(search, apply=apply, **shared.options_from(flags))
     shared.emit(as_json, found, lambda: trim_text(found))
@@ -89,8 +86,6 @@ def trim(search: str | None, apply: bool, as_json: bool, **flags: Any) -> None:
 @shared.json_option
 def survey(folder: str, as_json: bool, **flags: Any) -> None:
     """Rank the problems under a folder by their need of a search."""
-    from hillclimb.report.sidelines import survey_text
-
     _announce("Measuring each problem")
     rows = hillclimb.survey(folder, **shared.options_from(flags))
     shared.emit(as_json, rows, lambda: survey_text(rows))
@@ -118,7 +113,7 @@ def compare(
         return
     begun: list[Result] = []
 
-    def follow(search: "Search") -> None:
+    def follow(search: Search) -> None:
         begun.append(search.result)
         search.listen(lambda event: _tell(search.result, event))
 
@@ -138,10 +133,7 @@ def compare(
     _show(comparison, as_json)
 
 
-def _tell(result: "Result", event: "Event") -> None:
-    from hillclimb.model.events import Ended, Parked
-    from hillclimb.report.verdict import verdict_of
-
+def _tell(result: Result, event: Event) -> None:
     if isinstance(event, Parked | Ended):
         news = (
             f"Parked: {event.message}" if isinstance(event, Parked) else verdict_of(result.summary()).headline
@@ -149,19 +141,11 @@ def _tell(result: "Result", event: "Event") -> None:
         click.echo(printable(f"{result.id}  {result.meta.label}  {news}"), err=True)
 
 
-def _show(comparison: "Comparison", as_json: bool) -> None:
-    from attrs import asdict
-
-    from hillclimb.report.text import comparison_text
-
+def _show(comparison: Comparison, as_json: bool) -> None:
     shared.emit(as_json, asdict(comparison), lambda: comparison_text(comparison))
 
 
 def _compete(policies: tuple[str, ...], repeats: int | None, settings: dict[str, Any], as_json: bool) -> None:
-    from attrs import asdict
-
-    from hillclimb.testing import arena
-
     params = {
         key.removeprefix("policy."): settings.pop(key) for key in [*settings] if key.startswith("policy.")
     }

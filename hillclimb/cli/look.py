@@ -6,9 +6,11 @@ import time
 from pathlib import Path
 
 import click
+lazy from attrs import asdict
 
 import hillclimb
 from hillclimb.cli import progress, shared
+lazy from hillclimb.report.text import candidate_text, search_text, searches_text, status_text, verdict_text
 
 _REPORT_REFRESH_SECONDS = 5
 
@@ -17,8 +19,6 @@ _REPORT_REFRESH_SECONDS = 5
 @shared.json_option
 def ls(as_json: bool) -> None:
     """List the searches."""
-    from hillclimb.report.text import searches_text
-
     rows = hillclimb.listing()
     shared.emit(as_json, rows, lambda: searches_text(rows, shutil.get_terminal_size().columns))
 
@@ -28,8 +28,6 @@ def ls(as_json: bool) -> None:
 @shared.json_option
 def status(search: str | None, as_json: bool) -> None:
     """Say where a search stands."""
-    from hillclimb.report.text import status_text
-
     result = hillclimb.load(search)
     summary = result.summary()
     shared.emit(as_json, summary, lambda: status_text(summary, result.meta.root))
@@ -40,10 +38,6 @@ def status(search: str | None, as_json: bool) -> None:
 @shared.json_option
 def show(names: tuple[str, ...], as_json: bool) -> None:
     """Explain a search, or one of its candidates."""
-    from attrs import asdict
-
-    from hillclimb.report.text import candidate_text, search_text
-
     search, name = shared.search_and_candidate(names)
     result = hillclimb.load(search)
     if name is None:
@@ -63,8 +57,6 @@ def show(names: tuple[str, ...], as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="List every search instead, as they change.")
 def watch(search: str | None, everything: bool) -> None:
     """Follow a search as it runs."""
-    from hillclimb.report.text import verdict_text
-
     if everything:
         progress.follow_all()
         return

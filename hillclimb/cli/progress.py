@@ -5,17 +5,21 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
+lazy import shutil
 
 import click
+lazy from rich.console import Console, RenderableType
+lazy from rich.live import Live
 
 from hillclimb.cli.shared import emit
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from hillclimb import Result, Search
-    from hillclimb.model.events import Event
+lazy import hillclimb
+lazy from hillclimb import Result, Search
+lazy from hillclimb.model import events
+lazy from hillclimb.model.events import Event, Noticed
+lazy from hillclimb.report.live import dashboard
+lazy from hillclimb.report.progress import event_line
+lazy from hillclimb.report.text import searches_text, verdict_text
 
 _EXIT_CODES = {"blocked": 2, "tampered": 2, "error": 1}
 _REFRESHES_PER_SECOND = 2
@@ -26,17 +30,14 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 @contextmanager
-def showing(result: "Result", stream: TextIO) -> Iterator[None]:
+def showing(result: Result, stream: TextIO) -> Iterator[None]:
     """Show whatever reaches the result's ledger meanwhile."""
-    from hillclimb.model import events
-    from hillclimb.report.progress import event_line
-
     # While it is live, rich stands in for the standard streams, so they are looked up at each line.
     state, live, to_stderr = result.state, is_terminal(stream), stream is sys.stderr
     # The live view replaces the lines about candidates, but what preflight found should stay on screen.
     lasting = (events.Calibrated, events.Noticed, events.Parked)
 
-    def tell(event: "Event") -> None:
+    def tell(event: Event) -> None:
         if (not live or isinstance(event, lasting)) and (line := event_line(state, event)):
             # A closed pipe or terminal must not end a search.
             with suppress(OSError):
@@ -51,16 +52,11 @@ def showing(result: "Result", stream: TextIO) -> Iterator[None]:
 
 
 @contextmanager
-def _dashboard(result: "Result", stream: TextIO) -> Iterator[None]:
-    from rich.console import Console
-    from rich.live import Live
-
-    from hillclimb.report.live import dashboard
-
+def _dashboard(result: Result, stream: TextIO) -> Iterator[None]:
     console = Console(file=stream)
     frame: list[RenderableType] = [""]
 
-    def render() -> "RenderableType":
+    def render() -> RenderableType:
         # A listener that prints holds the ledger and waits for the screen, so this must not wait for it.
         if result.ledger.lock.acquire(timeout=0.05):
             try:
@@ -79,18 +75,13 @@ def _dashboard(result: "Result", stream: TextIO) -> Iterator[None]:
         yield
 
 
-def tell_notices(result: "Result") -> None:
-    from hillclimb.model.events import Noticed
-    from hillclimb.report.progress import event_line
-
+def tell_notices(result: Result) -> None:
     for notice in result.state.notices:
         click.echo(event_line(result.state, Noticed(notice)), err=True)
 
 
-def drive(search: "Search") -> "Result":
+def drive(search: Search) -> Result:
     """Run a search to its end, with progress on stderr."""
-    from hillclimb.report.progress import event_line
-
     state = search.result.state
     click.echo(
         f"Resuming search {search.result.id}" if state.calibration else event_line(state, state.terms),
@@ -102,10 +93,8 @@ def drive(search: "Search") -> "Result":
         return search.run()
 
 
-def conclude(result: "Result", as_json: bool, *, interrupted: bool = False) -> None:
+def conclude(result: Result, as_json: bool, *, interrupted: bool = False) -> None:
     """Print how a search ended, and exit accordingly."""
-    from hillclimb.report.text import verdict_text
-
     summary = result.summary()
     if as_json:
         click.echo(verdict_text(summary), err=True)
@@ -113,7 +102,7 @@ def conclude(result: "Result", as_json: bool, *, interrupted: bool = False) -> N
     sys.exit(130 if interrupted else _EXIT_CODES.get(summary["stop_reason"], 0))
 
 
-def follow(result: "Result") -> None:
+def follow(result: Result) -> None:
     """Show a search that runs elsewhere until its engine is gone."""
     with showing(result, sys.stdout):
         while result.is_alive():
@@ -124,11 +113,6 @@ def follow(result: "Result") -> None:
 
 def follow_all() -> None:
     """List every search, and again whenever that changes, for as long as any of them runs."""
-    import shutil
-
-    import hillclimb
-    from hillclimb.report.text import searches_text
-
     shown = ""
     while True:
         rows = hillclimb.listing()

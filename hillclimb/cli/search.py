@@ -1,23 +1,22 @@
 """Commands that start a search or steer one."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import hillclimb
 from hillclimb.cli import shared
 from hillclimb.cli.progress import conclude, drive, tell_notices
-
-if TYPE_CHECKING:
-    from hillclimb import Search
+lazy from hillclimb import Search
+lazy from hillclimb.api.search import needs_no_resuming
 
 _STOP_WAIT_SECONDS = 30
 
 detach_option = click.option("--detach", is_flag=True, help="Run in the background.")
 
 
-def _see_through(search: "Search", detach: bool, as_json: bool) -> None:
+def _see_through(search: Search, detach: bool, as_json: bool) -> None:
     if detach:
         result = hillclimb.detach(search)
         tell_notices(result)
@@ -53,8 +52,6 @@ def run(problem: str, start_from: str | None, detach: bool, as_json: bool, **fla
 @shared.json_option
 def resume(search: str | None, detach: bool, as_json: bool, **flags: Any) -> None:
     """Go on with a search that was stopped or lost."""
-    from hillclimb.api.search import needs_no_resuming
-
     stored, options = hillclimb.load(search), shared.options_from(flags)
     if needs_no_resuming(stored, options):
         conclude(stored, as_json)
@@ -142,7 +139,7 @@ def approve(search: str | None, declined: bool) -> None:
     click.echo(f"Search {result.id} will act on your {'no' if declined else 'yes'}{_when(result)}.")
 
 
-def _when(result: "hillclimb.Result") -> str:
+def _when(result: hillclimb.Result) -> str:
     return "" if result.is_alive() else f" once you run `hillclimb resume {result.id}`"
 
 

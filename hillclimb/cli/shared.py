@@ -3,16 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
 import hillclimb
-
-if TYPE_CHECKING:
-    from hillclimb.api.options import Options
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+lazy from hillclimb import agents, policies, registry, stores
+lazy from hillclimb.api.options import SETTING_OF, Options
+lazy from hillclimb.problem.load import parse_override
 
 WANTS_JSON = "hillclimb.json"
 
@@ -25,7 +23,9 @@ _SETTING_OF_FLAG = {
 }
 
 
-def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def stacked[Function: Callable[..., Any]](
+    *decorators: Callable[[Any], Any],
+) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -44,18 +44,18 @@ def _complete_search(_: click.Context, __: click.Parameter, typed: str) -> list[
 
 
 def _complete_plugin(_: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from hillclimb import agents, policies, registry, stores
-
     tables = {"policy": ("policies", policies.POLICIES), "store": ("stores", stores.STORES)}
     group, builtin = tables.get(parameter.name or "", ("agents", agents.AGENTS))
     return [name for name in registry.plugins(builtin, f"hillclimb.{group}") if name.startswith(typed)]
 
 
-def plugin_option(*names: str, **attributes: Any) -> Callable[[Function], Function]:
+def plugin_option[Function: Callable[..., Any]](
+    *names: str, **attributes: Any
+) -> Callable[[Function], Function]:
     return click.option(*names, shell_complete=_complete_plugin, **{"metavar": "NAME", **attributes})
 
 
-def names_argument(
+def names_argument[Function: Callable[..., Any]](
     metavar: str = "[SEARCH] [CANDIDATE]", **attributes: Any
 ) -> Callable[[Function], Function]:
     return click.argument("names", nargs=-1, metavar=metavar, shell_complete=_complete_search, **attributes)
@@ -101,11 +101,8 @@ agent_option = plugin_option(
 )
 
 
-def options_from(flags: dict[str, Any]) -> "Options":
+def options_from(flags: dict[str, Any]) -> Options:
     """The API's keywords for the options above. Those that were not given override nothing."""
-    from hillclimb.api.options import SETTING_OF
-    from hillclimb.problem.load import parse_override
-
     directions = [name for name in ("max", "min") if flags.pop(f"{name}imize", False)]
     if len(directions) > 1:
         raise hillclimb.UsageError("Pass --maximize or --minimize, not both.")

@@ -2,16 +2,16 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from attrs import asdict
 
 import hillclimb
 from hillclimb.cli import shared
 from hillclimb.cli.progress import conclude, drive
-
-if TYPE_CHECKING:
-    from hillclimb.api.health import Finding
+lazy from hillclimb.api.health import Finding
+lazy from hillclimb.report.columns import wrap
 
 
 @click.command()
@@ -77,11 +77,7 @@ def doctor(as_json: bool) -> None:
     report_findings(hillclimb.doctor(), as_json)
 
 
-def report_findings(findings: list["Finding"], as_json: bool) -> None:
-    from attrs import asdict
-
-    from hillclimb.report.columns import wrap
-
+def report_findings(findings: list[Finding], as_json: bool) -> None:
     healthy = all(finding.ok or not finding.needed for finding in findings)
     marks = ["ok" if finding.ok else "FAIL" if finding.needed else "-" for finding in findings]
     lines = [

@@ -7,6 +7,7 @@ import click
 import hillclimb
 from hillclimb.cli import shared
 from hillclimb.model.text import printable
+lazy from hillclimb.api.catalog import to_apply
 
 
 @click.command()
@@ -34,8 +35,6 @@ def diff(names: tuple[str, ...], leader: bool) -> None:
 @click.option("--branch", metavar="NAME", help="Commit to a new branch, and leave the working tree alone.")
 def apply(search: str | None, branch: str | None) -> None:
     """Merge the patch into the project, or change nothing."""
-    from hillclimb.api.catalog import to_apply
-
     result = to_apply(search)
     result.apply(branch=branch)
     best = result.state.best

@@ -1,7 +1,7 @@
 """Where jobs run. A job is an agent call, or a method of `Rig`."""
 
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
+from typing import Concatenate, Protocol
 
 from attrs import frozen
 
@@ -9,9 +9,7 @@ from hillclimb.engine.workshop import Delivery, Order, Workshop
 from hillclimb.evaluation.rig import Rig
 from hillclimb.model.trial import Trial
 
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
-Job: TypeAlias = Callable[Concatenate[Rig, Arguments], Outcome]
+type Job[**Arguments, Outcome] = Callable[Concatenate[Rig, Arguments], Outcome]
 
 
 @frozen
@@ -38,7 +36,7 @@ class Crew(Protocol):
 
     def call(self, order: Order) -> Delivery: ...
 
-    def measure(
+    def measure[**Arguments, Outcome](
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> tuple[Outcome, str]:
         """Also gives the name of the machine, if there can be several."""
@@ -58,7 +56,7 @@ class LocalCrew:
     def call(self, order: Order) -> Delivery:
         return self._workshop.call(order)
 
-    def measure(
+    def measure[**Arguments, Outcome](
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> tuple[Outcome, str]:
         return job(self._workshop.rig, *args, **kwargs), ""

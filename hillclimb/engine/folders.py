@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from attrs import frozen
+lazy import platformdirs
 
 from hillclimb.model.summary import PATCH_NAME
 
@@ -12,8 +13,6 @@ from hillclimb.model.summary import PATCH_NAME
 def data_folder() -> Path:
     if chosen := os.environ.get("HILLCLIMB_DIR"):
         return Path(chosen).expanduser().resolve()
-    import platformdirs
-
     return platformdirs.user_data_path("hillclimb").resolve()
 
 
@@ -33,7 +32,7 @@ class SearchFolder:
     path: Path
 
     @classmethod
-    def of(cls, key: str) -> "SearchFolder":
+    def of(cls, key: str) -> SearchFolder:
         return cls(data_folder() / "searches" / key)
 
     @property

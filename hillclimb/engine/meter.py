@@ -8,7 +8,7 @@ from contextlib import suppress
 from attrs import evolve
 
 from hillclimb.engine.allowance import Allowance
-from hillclimb.engine.crew import Arguments, Job, Needs, Outcome
+from hillclimb.engine.crew import Job, Needs
 from hillclimb.engine.lane import Lane
 from hillclimb.engine.ledger import is_trivial
 from hillclimb.engine.panel import Panel
@@ -40,7 +40,7 @@ class Gauge:
         self.standard = converter().structure(state.standard, Standard)
         self.lane = Lane(self._lane_width)
 
-    def meter(self, purpose: str, reserve: Callable[[], float] = lambda: 0) -> "StepMeter":
+    def meter(self, purpose: str, reserve: Callable[[], float] = lambda: 0) -> StepMeter:
         return StepMeter(self, purpose, lambda: max(0.0, self._runs_left() - reserve()))
 
     def guard(self, candidate: str, *, fresh: bool = False) -> str | None:
@@ -75,7 +75,7 @@ class Gauge:
         if standard.reading:
             self._journal([standard.reading], "preflight", machine)
 
-    def errand(
+    def errand[**Arguments, Outcome](
         self, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Outcome:
         """A job of the rig that gives no trial. What it costs is journaled, even if it fails."""

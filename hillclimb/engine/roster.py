@@ -38,7 +38,7 @@ class Roster:
     judges: Mapping[str, Member]
 
     @classmethod
-    def hire(cls, settings: Settings, objects: Mapping[str, Agent]) -> "Roster":
+    def hire(cls, settings: Settings, objects: Mapping[str, Agent]) -> Roster:
         """`objects` stand in for the registry's agents of those names."""
         judging = evolve(settings.agent, command=settings.judge.command or settings.agent.command)
         proposers = *settings.search.agents, *settings.search.routes.values()

@@ -34,6 +34,8 @@ from hillclimb.problem.spec import Problem
 from hillclimb.protocols import DataStore, ErasableStore
 from hillclimb.workspace import Baseline, Scope
 from hillclimb.workspace.disk import remove
+lazy from hillclimb.engine.cluster.crew import ClusterCrew
+lazy from hillclimb.engine.cluster.station import Kit
 
 
 def new_run(store: DataStore, command: str) -> RunMeta:
@@ -97,7 +99,7 @@ class Session:
         label: str = "",
         in_process: Iterable[str] = (),
         disposable: bool = False,
-    ) -> "Session":
+    ) -> Session:
         """Snapshot the problem's folder, and start the search's records."""
         problem, settings, store = setup.problem, setup.settings, setup.store
         if settings.search.seed is None:
@@ -137,7 +139,7 @@ class Session:
         return session
 
     @classmethod
-    def reopen(cls, meta: SearchMeta, setup: Setup) -> "Session":
+    def reopen(cls, meta: SearchMeta, setup: Setup) -> Session:
         """Take over a search that no engine holds."""
         folder, ledger = SearchFolder.of(meta.key), Ledger(meta.key, setup.store.journal(meta.key))
         if not folder.baseline.exists():
@@ -162,7 +164,7 @@ class Session:
         scope: Scope,
         baseline: Baseline,
         resources: ExitStack,
-    ) -> "Session":
+    ) -> Session:
         problem, settings, store, roster = setup.problem, setup.settings, setup.store, setup.roster
         folder, state = SearchFolder.of(meta.key), ledger.state
         cases = read_cases(baseline.path(problem.cases), screen=problem.screen) if problem.cases else None
@@ -186,9 +188,6 @@ class Session:
         crew: Crew = LocalCrew(workshop)
         if settings.search.executor != "threads":
             require_dask()
-            from hillclimb.engine.cluster.crew import ClusterCrew
-            from hillclimb.engine.cluster.station import Kit
-
             kit = Kit(problem, settings, sandbox.hidden)
             crew = resources.enter_context(closing(ClusterCrew(kit, folder, brake, partial(_notice, ledger))))
         shelf = Shelf(folder, baseline, state, settings.search.merge)

@@ -22,7 +22,7 @@ SCRATCH = "../scratch/"
 class Copy:
     """One candidate's files for one split. A single thread holds it at a time."""
 
-    def __init__(self, builds: "Builds", changeset: Changeset, split: Split | None) -> None:
+    def __init__(self, builds: Builds, changeset: Changeset, split: Split | None) -> None:
         self.key = (changeset.digest, split)
         self.is_baseline = not changeset.paths
         self.warm = False

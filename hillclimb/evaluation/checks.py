@@ -140,7 +140,7 @@ def _decoded(output: str) -> Any:
         text = text[:-3].partition("\n")[2]
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _ABSENT
 
 

@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from hillclimb.evaluation import checks
 from hillclimb.evaluation.builds import Builds, Copy
@@ -21,9 +20,6 @@ from hillclimb.workspace.changeset import UNCHANGED
 OUTPUT_LIMIT = 1 << 20
 """For one case in the per-case form."""
 CLAIM_TEXT = 100_000
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 class Examiner:
@@ -140,7 +136,7 @@ class Examiner:
         return self._steps.persist(job, once)
 
 
-def _in_parallel(function: Callable[[A], B], items: Sequence[A], width: int) -> list[B]:
+def _in_parallel[A, B](function: Callable[[A], B], items: Sequence[A], width: int) -> list[B]:
     """Like `map`, but nothing more is started after a failure."""
     failed = threading.Event()
 

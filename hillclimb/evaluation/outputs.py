@@ -41,7 +41,7 @@ def require_ids(found: Iterable[str], cases: Sequence[Case], what: str) -> None:
 def json_object(text: str) -> Row | None:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

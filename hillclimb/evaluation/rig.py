@@ -180,7 +180,7 @@ class Rig:
                 try:
                     report = self._measures.score(copy, job, self._splits.get(Split.TRAIN))
                     found = self._readings.scored(report)[0]
-                except (Buggy, InfrastructureFault):
+                except Buggy, InfrastructureFault:
                     return True
                 if was_read() or (deterministic and found != score):
                     return True

@@ -56,7 +56,7 @@ class Report:
         for case, error in self.case_errors.items():
             raise Fault(f"{len(self.case_errors)} of the cases ended in an error", f"Case {case}: {error}")
 
-    def complete(self, rerun: "Report") -> None:
+    def complete(self, rerun: Report) -> None:
         """Take in the results of the cases that had faults."""
         self.cases |= rerun.cases
         self.case_feedback |= rerun.case_feedback
@@ -96,7 +96,7 @@ def find_result(written: str | None, stdout: str, stderr: str, pattern: str | No
 def _decoded(text: str, where: str) -> Any:
     try:
         return json.loads(text) if text.startswith("{") else float(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Buggy(f"no score: {where} is neither a number nor a JSON object", text[:200]) from None
 
 
@@ -153,7 +153,7 @@ def _finite_or_none(value: object) -> float | None:
             return None
         try:
             value = float(value)
-        except (OverflowError, TypeError, ValueError):
+        except OverflowError, TypeError, ValueError:
             return None
     return value if math.isfinite(value) else None
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from attrs import define, evolve, field
 
@@ -22,8 +21,6 @@ BACKOFF = (0.2, 1.0, 3.0)
 """The seconds before each rerun."""
 TEMPORARY_FAILURE = 75
 ERROR_TEXT = 3000
-
-T = TypeVar("T")
 
 
 @define
@@ -123,7 +120,7 @@ class Steps:
             time.sleep(min(left, 0.1))
         raise Cancelled("The search is stopping.")
 
-    def persist(self, job: Job, action: Callable[[], T]) -> T:
+    def persist[T](self, job: Job, action: Callable[[], T]) -> T:
         """The action's result, after as many reruns as its infrastructure faults need."""
         for seconds in BACKOFF if job.patient else ():
             try:

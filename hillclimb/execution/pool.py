@@ -44,9 +44,9 @@ class Warden:
         with theirs:
             # Portable builds of Python, such as conda's, cannot start a session with `os.posix_spawn`.
             process = subprocess.Popen(
-                [sys.executable, *options, "-c", _BOOT, self.link, *folders],
+                [sys.executable, *options, "-c", _BOOT, self.link, *map(str, folders)],
                 env={name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from attrs import field, frozen
+lazy import psutil
 
 from hillclimb.errors import Blocked
 from hillclimb.execution import backends, caches
@@ -139,7 +140,6 @@ def end_leftovers(folder: Path) -> int:
     A process counts only if it carries the marker of a command whose scratch or working folder lay there,
     or shares a session with one that does, or descends from one.
     """
-    import psutil
 
     def is_ours(marker: str) -> bool:
         return Path(marker.partition(":")[2]).resolve().is_relative_to(folder.resolve())

@@ -16,6 +16,7 @@ from hillclimb.execution.backends import backend_named
 from hillclimb.execution.process import Command, run
 from hillclimb.execution.walls import seen_at, shared_root
 from hillclimb.model.calls import SandboxSettings
+lazy from hillclimb.execution.warden import landlock
 
 __all__ = ["Probe", "choose_backend", "native_backends", "probe", "seen_at", "shared_root"]
 
@@ -122,11 +123,8 @@ def _probe(backend: str, search_path: str | None) -> Probe:
     if breaches := [text for deed, text in BREACHES.items() if deed in deeds]:
         return Probe(False, f"A command could {', '.join(breaches)}.", REMEDIES[backend])
     gaps = [text for deed, text in GAPS.items() if deed in deeds]
-    if backend == "landlock":
-        from hillclimb.execution.warden import landlock
-
-        if landlock.version() < landlock.SCOPES_SINCE:
-            gaps.append("signals to your other processes, and abstract Unix sockets")
+    if backend == "landlock" and landlock.version() < landlock.SCOPES_SINCE:
+        gaps.append("signals to your other processes, and abstract Unix sockets")
     return Probe(True, left_open=(*gaps, *ALWAYS_OPEN[backend]))
 
 

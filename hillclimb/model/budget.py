@@ -28,7 +28,7 @@ def parse_duration(value: float | str | None) -> float | None:
     return sum(float(amount) * _UNIT_SECONDS[unit[0]] for amount, unit in re.findall(_SPAN, text))
 
 
-def _positive(_: object, limit: "Attribute[Any]", value: Any) -> None:
+def _positive(_: object, limit: Attribute[Any], value: Any) -> None:
     if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
         raise UsageError(f"budget.{limit.name} must be a number above zero, not {value!r}.")
 
@@ -44,7 +44,7 @@ class Budget:
     test_reads: int | None = field(default=None, validator=_positive)
     patience: int | None = field(default=None, validator=_positive)
 
-    def or_default(self) -> "Budget":
+    def or_default(self) -> Budget:
         """This budget, or the default one if nothing in it is sure to end a search."""
         if any(astuple(evolve(self, test_reads=None))):
             return self

@@ -39,28 +39,6 @@ class Status(StrEnum):
     """Its call was cut short by a stop, a crash or a lost worker."""
 
 
-def _id(given: "str | Candidate | None") -> str | None:
-    return given.id if isinstance(given, Candidate) else given
-
-
-def _ids(given: "Iterable[str | Candidate]") -> tuple[str, ...]:
-    return tuple(each.id if isinstance(each, Candidate) else each for each in given)
-
-
-@frozen
-class Action:
-    """What a policy wants tried next. The engine draws whatever is left as None."""
-
-    operator: Operator = field(converter=Operator)
-    parent: str | None = field(default=None, converter=_id)
-    """The candidate to start from, or its id. A draft needs none."""
-    inspirations: tuple[str, ...] = field(default=(), converter=_ids)
-    """Ids of candidates to show as diffs. An ensemble combines them with the parent."""
-    agent: str | None = None
-    kind: Kind | None = None
-    hint: str = ""
-
-
 @frozen
 class Change:
     """The size of a candidate's changeset, against the baseline."""
@@ -130,3 +108,25 @@ class Candidate:
     def cases(self) -> dict[str, float]:
         """The mean score of each train case."""
         return case_means(self.trials)
+
+
+def _id(given: str | Candidate | None) -> str | None:
+    return given.id if isinstance(given, Candidate) else given
+
+
+def _ids(given: Iterable[str | Candidate]) -> tuple[str, ...]:
+    return tuple(each.id if isinstance(each, Candidate) else each for each in given)
+
+
+@frozen
+class Action:
+    """What a policy wants tried next. The engine draws whatever is left as None."""
+
+    operator: Operator = field(converter=Operator)
+    parent: str | None = field(default=None, converter=_id)
+    """The candidate to start from, or its id. A draft needs none."""
+    inspirations: tuple[str, ...] = field(default=(), converter=_ids)
+    """Ids of candidates to show as diffs. An ensemble combines them with the parent."""
+    agent: str | None = None
+    kind: Kind | None = None
+    hint: str = ""

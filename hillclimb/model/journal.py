@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
+
+lazy from cattrs import Converter
+lazy from cattrs.preconf.json import make_converter
 
 from hillclimb.errors import RecordError
-
-if TYPE_CHECKING:
-    from cattrs import Converter
-
-    from hillclimb.model.events import Event
+lazy from hillclimb.model.events import Event
 
 _HASH_LENGTH = 32
 _PREFIX = '{"hash":"'
@@ -20,16 +19,12 @@ _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circul
 
 
 @cache
-def converter() -> "Converter":
-    from cattrs.preconf.json import make_converter
-
+def converter() -> Converter:
     return make_converter(omit_if_default=True, detailed_validation=False)
 
 
 @cache
-def _event_types() -> dict[str, type["Event"]]:
-    from hillclimb.model.events import Event
-
+def _event_types() -> dict[str, type[Event]]:
     return {kind.__name__: kind for kind in get_args(Event)}
 
 
@@ -41,7 +36,7 @@ class Chain:
         self.length = 0
         self._hash = search
 
-    def encode(self, event: "Event", elapsed: float) -> str:
+    def encode(self, event: Event, elapsed: float) -> str:
         record = {"type": type(event).__name__, "elapsed": elapsed, "data": converter().unstructure(event)}
         body = _to_json(record)[1:]
         return self._link(body) + body
@@ -53,7 +48,7 @@ class Chain:
                 f"Restore it from a backup, or delete the search with `hillclimb rm {self.search}`."
             )
 
-    def decode(self, lines: Iterable[str]) -> Iterator[tuple["Event", float]]:
+    def decode(self, lines: Iterable[str]) -> Iterator[tuple[Event, float]]:
         """Each line's event, with the seconds that the search had run by then."""
         for line in lines:
             self.check(line)

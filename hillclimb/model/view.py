@@ -3,17 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from random import Random
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from hillclimb.model.board import Lineage
 from hillclimb.model.budget import BudgetLeft
 from hillclimb.model.candidate import BASELINE, Candidate
 from hillclimb.model.state import State
 
-Item = TypeVar("Item")
 
-
-class _ReadOnly(Sequence[Item]):
+class _ReadOnly[Item](Sequence[Item]):
     """Shares a list without copying it."""
 
     def __init__(self, items: list[Item]) -> None:

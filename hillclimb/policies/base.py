@@ -1,21 +1,19 @@
 """Checked parameters for the built-in policies."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 from attrs import Attribute, define, field, fields
 
 from hillclimb.errors import UsageError
 
-Number = TypeVar("Number", int, float)
 
-
-def param(default: Number, low: float = 0, high: float = math.inf) -> Number:
+def param[Number: (int, float)](default: Number, low: float = 0, high: float = math.inf) -> Number:
     """A parameter with its range. If the default is a whole number, so must the value be."""
     kinds, noun = ((int,), "a whole number") if isinstance(default, int) else ((int, float), "a number")
     span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
 
-    def check(_: object, attribute: "Attribute[Any]", value: Any) -> None:
+    def check(_: object, attribute: Attribute[Any], value: Any) -> None:
         if (
             isinstance(value, bool)
             or not (isinstance(value, kinds) and low <= value <= high)

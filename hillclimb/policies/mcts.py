@@ -17,11 +17,11 @@ BRANCHING = 3
 @define(eq=False)
 class _Node:
     id: str
-    parent: "_Node | None"
+    parent: _Node | None
     best: str
     """The highest candidate at or below it."""
     visits: int = 1
-    children: list["_Node"] = field(factory=list)
+    children: list[_Node] = field(factory=list)
 
     def value(self, view: SearchView) -> float:
         best = view[self.best]

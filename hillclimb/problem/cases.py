@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from attrs import frozen
 
@@ -25,7 +25,6 @@ from hillclimb.problem.splits import Entry, assign_splits
 
 CASE_FILE_LIMIT_MB = 200
 
-_T = TypeVar("_T")
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "t", "1", "on", "x", "✓"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0", "off"), False
 )
@@ -138,7 +137,7 @@ def _name(row: Mapping[str, Any], column: str) -> str:
     return str(convert(value, int | float | str, column))
 
 
-def _choice(row: Mapping[str, Any], column: str, spellings: Mapping[str, _T], expected: str) -> _T | None:
+def _choice[T](row: Mapping[str, Any], column: str, spellings: Mapping[str, T], expected: str) -> T | None:
     value = row.get(column)
     word = "" if value is None else re.sub(r"[\s_-]|\.0$", "", str(value).lower())
     if word and word not in spellings:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+lazy import platformdirs
 
 from hillclimb.errors import UsageError, require
 from hillclimb.problem.convert import build, convert, options_of
@@ -16,6 +17,7 @@ from hillclimb.problem.files import read_toml
 from hillclimb.problem.keys import Table, checked, parts_of, type_at
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
+lazy from hillclimb.problem.formats import openevolve, shinka, verifier
 
 FILE_NAME = "hillclimb.toml"
 STORE_URL_VARIABLE = "HILLCLIMB_STORE_URL"
@@ -26,8 +28,6 @@ def _read_own_format(folder: Path) -> Table | None:
 
 
 def _read_other_format(folder: Path) -> Table | None:
-    from hillclimb.problem.formats import openevolve, shinka, verifier
-
     return verifier.read(folder) or openevolve.read(folder) or shinka.read(folder)
 
 
@@ -54,9 +54,7 @@ def load_settings(folder: str | Path = ".", overrides: Mapping[str, Any] = {}) -
 
 
 def user_config_path() -> Path:
-    from platformdirs import user_config_path
-
-    return user_config_path("hillclimb") / "config.toml"
+    return platformdirs.user_config_path("hillclimb") / "config.toml"
 
 
 def parse_override(text: str) -> tuple[str, Any]:

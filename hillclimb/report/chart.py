@@ -20,7 +20,7 @@ class Axis:
     end: float
 
     @classmethod
-    def around(cls, values: Sequence[float], margin: float = 0.08) -> "Axis":
+    def around(cls, values: Sequence[float], margin: float = 0.08) -> Axis:
         low, high = min(values), max(values)
         room = margin * (high - low or abs(high) or 1)
         return cls(low - room, high + room)

@@ -26,7 +26,7 @@ class Scale:
     digits: int = 3
 
     @classmethod
-    def apart(cls, timed: bool, *scores: float | None) -> "Scale":
+    def apart(cls, timed: bool, *scores: float | None) -> Scale:
         """With as many digits as it takes to tell these scores apart, rounding errors aside."""
         distinct = {float(f"{score:.13g}") for score in scores if score is not None}
         for digits in range(3 if timed else 4, _MOST_DIGITS):
@@ -55,7 +55,7 @@ class Scale:
     def span(self, gain: Gain) -> str:
         return " to ".join(map(self._for(gain), (gain.low, gain.high)))
 
-    def _for(self, gain: Gain) -> "Scale":
+    def _for(self, gain: Gain) -> Scale:
         return Scale.apart(self.timed, gain.low, gain.high) if self.timed else Scale()
 
 

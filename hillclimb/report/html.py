@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import frozen
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hillclimb.model.candidate import BASELINE
 from hillclimb.model.comparison import Comparison
@@ -16,9 +17,6 @@ from hillclimb.report.excerpts import Room
 from hillclimb.report.ledger import Entry
 from hillclimb.report.tree import tree_cells
 from hillclimb.report.verdict import Summary, verdict_of
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 PAGE_BYTES = 2_700_000
 MOST_LISTED = 1_200
@@ -37,9 +35,7 @@ class Sitting:
 
 
 @cache
-def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("hillclimb.report"),
         autoescape=True,

@@ -52,7 +52,7 @@ class PostgresStore(SqlStore):
 def _address(url: str) -> sa.URL:
     try:
         address = sa.make_url(url)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         address = None
     # With a second @, part of the password would be taken for the host, and shown in errors.
     if address is None or not address.drivername.startswith("postgres") or url.count("@") > 1:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError
@@ -25,7 +25,6 @@ from hillclimb.model.records import (
 )
 from hillclimb.stores import codec
 
-_T = TypeVar("_T")
 _SCHEMA = sa.MetaData()
 
 
@@ -106,7 +105,7 @@ class SqlStore(ABC):
         finally:
             connection.rollback()
 
-    def run(self, work: Callable[[sa.Connection], _T]) -> _T:
+    def run[T](self, work: Callable[[sa.Connection], T]) -> T:
         """Call `work` until the database lets it finish."""
         started, told = time.monotonic(), False
         while True:
@@ -149,7 +148,7 @@ class SqlStore(ABC):
             return SearchRecord(codec.decode_search(key, meta), codec.decode_status(status))
         return None
 
-    def journal(self, key: SearchKey) -> "SqlJournal":
+    def journal(self, key: SearchKey) -> SqlJournal:
         self.search(key)  # refuses a newer format
         return SqlJournal(self, key)
 
@@ -184,7 +183,7 @@ class SqlStore(ABC):
     def close(self) -> None:
         _disconnect(self._spare)
 
-    def _run_once(self, work: Callable[[sa.Connection], _T]) -> _T:
+    def _run_once[T](self, work: Callable[[sa.Connection], T]) -> T:
         """A connection that worked is kept here, since SQLAlchemy's pool would add a fifth to an append."""
         try:
             connection = self._spare.pop()

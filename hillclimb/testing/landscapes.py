@@ -190,7 +190,7 @@ class Rugged(Landscape):
             return 0.0
         on = program.regions
         settings = (int(on[a] + 2 * on[b] + 4 * on[c] + 8 * on[d]) for a, b, c, d in self._links)
-        return sum(map(list.__getitem__, self._tables, settings)) / self.size
+        return sum(map(list.__getitem__, self._tables, settings, strict=True)) / self.size
 
     def draft(self, rng: Random, skill: float) -> Program:
         return Program(Approach(rng.random(), 1.0), tuple(rng.getrandbits(1) for _ in range(self.size)))

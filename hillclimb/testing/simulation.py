@@ -168,7 +168,9 @@ class Simulation:
 
     def _settle(self, candidate: Candidate) -> None:
         state, landed = self.state, candidate.id
-        changed = sum(map(operator.ne, self.programs[landed].regions, self.landscape.baseline.regions))
+        changed = sum(
+            map(operator.ne, self.programs[landed].regions, self.landscape.baseline.regions, strict=True)
+        )
         self.apply(events.Written(landed, Change(gist=landed, added=changed)))
         if candidate.paid:
             self._recent_kinds.append(candidate.kind)

@@ -26,7 +26,7 @@ stamp: Callable[[os.stat_result], Stamp] = attrgetter(
 def status_of(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 

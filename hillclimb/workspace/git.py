@@ -23,7 +23,7 @@ class GitError(UsageError):
     """Git refused a command."""
 
 
-def start(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+def start(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
     # Inside a hook, GIT_DIR and its like would point git at some other repository.
     inherited = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith(_USER_VARIABLES)}
     command = ["git", "--no-optional-locks", "--literal-pathspecs", *_QUIET, "-C", str(folder), *arguments]
@@ -36,7 +36,7 @@ def start(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -
         raise Blocked("git is not on PATH. Install it and try again.") from error
 
 
-def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> bytes:
+def finish(process: subprocess.Popen[bytes], stdin: bytes = b"") -> bytes:
     output, complaint = process.communicate(stdin)
     if process.returncode:
         raise GitError(f"git failed: {complaint.decode(errors='replace').strip()}")

@@ -8,14 +8,12 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from attrs import frozen
 
 from hillclimb.workspace import git
 from hillclimb.workspace.changeset import File
 
-T = TypeVar("T")
 # difflib can take cubic time, so larger comparisons go to git.
 _MAX_LINE_PAIRS = 200**2
 _MAX_SECONDS = 5
@@ -114,7 +112,7 @@ def merged(base: File | None, ours: File | None, theirs: File | None) -> File | 
     return File(edited(old, both), mode)
 
 
-def _either(base: T, ours: T, theirs: T) -> T:
+def _either[T](base: T, ours: T, theirs: T) -> T:
     if ours == base:
         return theirs
     if theirs in (base, ours):

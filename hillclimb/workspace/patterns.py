@@ -4,15 +4,12 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from attrs import frozen
+lazy from pathspec import GitIgnoreSpec
 
 from hillclimb.errors import UsageError
 from hillclimb.workspace.changeset import parents
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 HISTORY_FOLDERS = frozenset({".git", ".hg", ".jj", ".svn"})
 LITTER = (
@@ -29,16 +26,14 @@ GENERATED = ("**/_version.py", "**/version.py", "**/*.mo")
 
 
 @lru_cache(maxsize=1024)
-def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
+def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(lines)
 
 
 def _is_valid(line: str) -> bool:
     try:
         _compiled((line,))
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

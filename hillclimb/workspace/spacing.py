@@ -28,7 +28,7 @@ def without_spacing(path: str, content: bytes) -> bytes:
         # Only the order of the depths means anything, not their widths.
         indents = sorted(token for token in set(tokens) if token.startswith(b"\n"))
         depths = {indent: b"\n%d" % depth for depth, indent in enumerate(indents)}
-        return b"\0".join(map(depths.get, tokens, tokens))
+        return b"\0".join(map(depths.get, tokens, tokens, strict=True))
     if _BRACE_SUFFIXES.search(path):
         return b"\0".join(_BRACES.findall(b"\n" + content))
     lines = (line.rstrip() for line in content.splitlines())

@@ -50,7 +50,7 @@ class Layout:
         }
         return cls.of(baseline, project, fittings)
 
-    def changed(self, baseline: Baseline, changeset: Changeset, mtime: int) -> "Layout":
+    def changed(self, baseline: Baseline, changeset: Changeset, mtime: int) -> Layout:
         project = dict(self.project)
         for path in changeset.deleted:
             project.pop(path, None)

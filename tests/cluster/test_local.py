@@ -57,7 +57,7 @@ def answers_a_stranger(address):
     try:
         with socket.create_connection(address, 30) as plain, context.wrap_socket(plain) as secured:
             return bool(secured.recv(100))
-    except (ssl.SSLError, ConnectionError):
+    except ssl.SSLError, ConnectionError:
         return False
 
 

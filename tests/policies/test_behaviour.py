@@ -31,7 +31,7 @@ class Independent(Landscape):
         return Program(None, tuple(regions))
 
     def combine(self, ours, theirs, rng, skill):
-        return Program(None, tuple(map(max, ours.regions, theirs.regions)))
+        return Program(None, tuple(map(max, ours.regions, theirs.regions, strict=True)))
 
 
 class Harmful(Independent):

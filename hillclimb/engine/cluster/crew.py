@@ -17,7 +17,7 @@ from hillclimb.engine.cluster.fleet import Fleet
 from hillclimb.engine.cluster.local import local_cluster
 from hillclimb.engine.cluster.post import Post, WorkerLost
 from hillclimb.engine.cluster.station import Kit, Parcel, keys_of
-from hillclimb.engine.crew import Arguments, Job, Needs, Outcome
+from hillclimb.engine.crew import Job, Needs
 from hillclimb.engine.dossier import Dossier
 from hillclimb.engine.folders import SearchFolder
 from hillclimb.engine.workshop import WORKER_LOST, Delivery, Order
@@ -77,7 +77,7 @@ class ClusterCrew:
         except WorkerLost:
             return Delivery(OperatorResult(ok=False, summary=WORKER_LOST, failure=Failure.CANCELLED))
 
-    def measure(
+    def measure[**Arguments, Outcome](
         self, needs: Needs, job: Job[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> tuple[Outcome, str]:
         losses = 0

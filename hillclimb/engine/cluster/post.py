@@ -11,10 +11,10 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
-import hillclimb
 from hillclimb.engine.cluster import station
 from hillclimb.engine.cluster.station import Greeting, Kit, Receipt
 from hillclimb.errors import Blocked
+from hillclimb.version import __version__
 
 _CHUNK_BYTES = 16 << 20
 # Above the tasks of whoever else uses the cluster.
@@ -43,8 +43,8 @@ class Post:
 
     def greet(self) -> Greeting:
         greeting: Greeting = self._call(station.greet)
-        if greeting.version != hillclimb.__version__:
-            raise Blocked(f"It has hillclimb {greeting.version}, and the engine {hillclimb.__version__}.")
+        if greeting.version != __version__:
+            raise Blocked(f"It has hillclimb {greeting.version}, and the engine {__version__}.")
         self.machine = greeting.machine
         return greeting
 

@@ -16,7 +16,6 @@ from attrs import evolve, field, frozen
 from distributed import Worker, get_worker, secede
 from distributed.diskutils import WorkSpace
 
-import hillclimb
 from hillclimb.engine import instrument
 from hillclimb.engine.brake import Brake
 from hillclimb.engine.folders import SearchFolder, data_folder
@@ -29,6 +28,7 @@ from hillclimb.model.events import Ended, StopReason
 from hillclimb.problem.cases import read_cases
 from hillclimb.problem.settings import Settings
 from hillclimb.problem.spec import Problem
+from hillclimb.version import __version__
 from hillclimb.workspace import Baseline
 from hillclimb.workspace.disk import remove
 
@@ -40,7 +40,7 @@ _INSPECTION_SECONDS = 10.0
 Parcel = Order | tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
 """An agent call, or a method of the rig with its arguments."""
 
-_stations: dict[bytes, "Station"] = {}
+_stations: dict[bytes, Station] = {}
 
 
 @frozen
@@ -195,7 +195,7 @@ def _machine() -> str:
 
 
 def greet(dask_worker: Worker) -> Greeting:
-    return Greeting(hillclimb.__version__, _machine(), _private(dask_worker))
+    return Greeting(__version__, _machine(), _private(dask_worker))
 
 
 def receive(token: bytes, chunk: bytes) -> None:

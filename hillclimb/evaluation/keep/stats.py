@@ -6,6 +6,9 @@ from functools import cache
 from itertools import accumulate, combinations_with_replacement, count, pairwise
 from statistics import NormalDist, fmean, median
 
+lazy import numpy as np
+lazy from scipy.special import stdtrit
+
 from hillclimb.model.evidence import Gain
 
 Values = Sequence[float]
@@ -90,8 +93,6 @@ def sign_flip(differences: Values) -> float:
     if len(moved) > _EXACT_UNITS:
         corrected = sum(moved) - min(map(abs, moved))
         return NormalDist().cdf(-corrected / math.hypot(*moved))
-    import numpy as np
-
     # Rounding treats both signs alike, so the test stays exact on the rounded values.
     step = max(map(abs, moved)) / _GRID
     rounded = [round(difference / step) for difference in moved]
@@ -138,8 +139,6 @@ def mean_gain(totals: Values, sizes: Sequence[int], swing: float) -> Gain:
     One imagined unit whose cases move by `swing` is added to the variance, as Agresti and Min do for paired
     proportions. Without it, a set in which few cases moved would claim too much.
     """
-    from scipy.special import stdtrit
-
     cases, freedom = sum(sizes), max(1, len(totals) - 1)
     mean = sum(totals) / cases
     squares = sum((total - mean * size) ** 2 for total, size in zip(totals, sizes, strict=True))

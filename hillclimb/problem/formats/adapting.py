@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+
 from hillclimb.errors import UsageError, require
 from hillclimb.problem.convert import convert
 from hillclimb.problem.files import SETTINGS_LIMIT_MB, read_text
@@ -35,8 +37,6 @@ class Document:
     """A YAML file, read by dotted keys."""
 
     def __init__(self, path: Path) -> None:
-        import yaml
-
         self.path = path
         try:
             self._table = yaml.safe_load(read_text(path, SETTINGS_LIMIT_MB)) if path.exists() else None

@@ -12,6 +12,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+lazy from packaging.requirements import InvalidRequirement, Requirement
+lazy from packaging.utils import canonicalize_name
+lazy from platformdirs import user_cache_path
+
 from hillclimb.errors import UsageError, require
 from hillclimb.problem.files import SETTINGS_LIMIT_MB, read_text
 
@@ -65,9 +70,6 @@ def python_with(requirements: Sequence[str], modules: Mapping[str, str] = {}) ->
 
 
 def _lacks(python: Mapping[str, Any], line: str) -> bool:
-    from packaging.requirements import InvalidRequirement, Requirement
-    from packaging.utils import canonicalize_name
-
     try:
         needed = Requirement(line.partition(" --")[0])
     except InvalidRequirement:
@@ -80,9 +82,6 @@ def _lacks(python: Mapping[str, Any], line: str) -> bool:
 
 
 def _environment(own: Mapping[str, Any], wanted: list[str], lacking: list[str]) -> Path:
-    from filelock import FileLock
-    from platformdirs import user_cache_path
-
     key = sha256(json.dumps([own["home"], own["markers"], wanted]).encode()).hexdigest()[:16]
     folder = user_cache_path("hillclimb", ensure_exists=True) / f"python-{key}"
     python, finished = folder / "bin" / "python", folder / "finished"
