@@ -42,6 +42,7 @@ class Peer:
                 if subprocess.call(command, cwd=Path.home(), stdout=sys.stderr):
                     raise Unmeasured(f"{self} could not be installed")
             (folder / ".installed").touch()
+            os.sync()  # Or the next tool that is timed would share the disk with this installation.
         return folder / "bin" / name
 
     def candidates(self, sizes):
