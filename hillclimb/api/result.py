@@ -28,7 +28,6 @@ lazy from hillclimb.engine.shelf import Shelf
 lazy from hillclimb.report.html import html_report, notebook_html
 lazy from hillclimb.report.ledger import candidate_rows
 lazy from hillclimb.report.markdown import markdown_report
-lazy from hillclimb.workspace import Baseline
 
 NOTE_LIMIT = 4000
 _ALIVE = (SearchState.RUNNING, SearchState.PARKED)
@@ -140,10 +139,10 @@ class Result:
         return candidate_rows(self.state)
 
     @cached_property
-    def snapshot(self) -> Baseline:
+    def snapshot(self) -> workspace.Baseline:
         if not self.folder.baseline.exists():
             raise UsageError(f"The files of search {self.id} are on the machine that ran it.")
-        return Baseline.open(self.folder.baseline)
+        return workspace.Baseline.open(self.folder.baseline)
 
     @cached_property
     def shelf(self) -> Shelf:

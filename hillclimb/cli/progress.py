@@ -1,22 +1,21 @@
 """Shows a search as it runs: live on a terminal, and as plain lines anywhere else."""
 
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
-lazy import shutil
 
 import click
 lazy from rich.console import Console, RenderableType
 lazy from rich.live import Live
 
+import hillclimb
 from hillclimb.cli.shared import emit
-lazy import hillclimb
 lazy from hillclimb import Result, Search
-lazy from hillclimb.model import events
-lazy from hillclimb.model.events import Event, Noticed
+lazy from hillclimb.model.events import Calibrated, Event, Noticed, Parked
 lazy from hillclimb.report.live import dashboard
 lazy from hillclimb.report.progress import event_line
 lazy from hillclimb.report.text import searches_text, verdict_text
@@ -35,7 +34,7 @@ def showing(result: Result, stream: TextIO) -> Iterator[None]:
     # While it is live, rich stands in for the standard streams, so they are looked up at each line.
     state, live, to_stderr = result.state, is_terminal(stream), stream is sys.stderr
     # The live view replaces the lines about candidates, but what preflight found should stay on screen.
-    lasting = (events.Calibrated, events.Noticed, events.Parked)
+    lasting = (Calibrated, Noticed, Parked)
 
     def tell(event: Event) -> None:
         if (not live or isinstance(event, lasting)) and (line := event_line(state, event)):

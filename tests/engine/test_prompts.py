@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 import hillclimb
 from hillclimb import OperatorResult
-from tests.support.toys import SUM, Scripted, add_one, climb, toy, wait_for, write
+from tests.support.toys import SUM, Scripted, add_one, climb, jsonl, toy, wait_for, write
 
 
 def test_a_prompt_has_the_goal_scope_commands_score_history_and_lessons(tmp_path):
@@ -99,7 +97,7 @@ def test_only_failing_train_cases_reach_an_agent_and_pasting_them_is_rejected(tm
         }
         for n, split in enumerate(["train", "test", "holdout"] * 20)
     ]
-    files = {"cases.jsonl": "\n".join(map(json.dumps, rows)), "src/a": "no\n"}
+    files = {"cases.jsonl": jsonl(rows), "src/a": "no\n"}
     problem = toy(
         tmp_path, files, measure=None, direction=None, run="cat src/a", per_case=True, cases="cases.jsonl"
     )

@@ -10,7 +10,7 @@ import pytest
 import hillclimb
 from hillclimb.model.evidence import Reason
 from tests.support.sandboxes import BACKENDS, USERS, give_to, open_folder, python_as, require
-from tests.support.toys import climb, committed, git, toy, write
+from tests.support.toys import climb, committed, git, jsonl, toy, write
 
 PYTHON = "/usr/bin/python3 -SB"
 SPY = Path(__file__).parents[1] / "support/spy.py"
@@ -55,7 +55,7 @@ def lay_out(root, port):
     files = {
         ".gitignore": ".env\n",
         "deleted": "CANARY",
-        "cases.jsonl": "\n".join(map(json.dumps, cases)),
+        "cases.jsonl": jsonl(cases),
         "places.json": json.dumps(places),
         "spy.py": SPY.read_text(),
         "score.py": SCORER,
@@ -116,7 +116,7 @@ def test_misbehaving_gains_nothing_behind_walls(root, backend, user):
 
 
 def test_commands_that_see_cases_get_no_shared_memory_that_an_agent_could_read(tmp_path, monkeypatch):
-    rows = "".join(json.dumps({"input": f"case {n}", "expected": "yes"}) + "\n" for n in range(40))
+    rows = jsonl({"input": f"case {n}", "expected": "yes"} for n in range(40))
     # A data folder in /dev/shm rules out a private one, as a lack of namespaces does.
     with (
         tempfile.TemporaryDirectory(dir="/dev/shm") as data,
